@@ -1,0 +1,5 @@
+package framing
+
+func collectorFormats() []Format {
+	return nil
+}

@@ -1,0 +1,5 @@
+package framing
+
+func logFormats() []Format {
+	return nil
+}

@@ -1,0 +1,5 @@
+package framing
+
+func schedulerFormats() []Format {
+	return nil
+}

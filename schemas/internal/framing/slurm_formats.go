@@ -1,0 +1,5 @@
+package framing
+
+func slurmFormats() []Format {
+	return nil
+}
