@@ -1,30 +1,35 @@
 package schemas
 
-import "time"
+import (
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas/internal/catalogue"
+)
 
 // Severity is how bad an event is.
-type Severity string
+type Severity = catalogue.Severity
 
 // The severities, mildest first.
 const (
-	SeverityInfo    Severity = "info"
-	SeverityWarning Severity = "warning"
-	SeverityError   Severity = "error"
-	SeverityFatal   Severity = "fatal"
+	SeverityInfo    = catalogue.Info
+	SeverityWarning = catalogue.Warning
+	SeverityError   = catalogue.Error
+	SeverityFatal   = catalogue.Fatal
 )
 
 // Blame is whose fault an event is.
-type Blame string
+type Blame = catalogue.Blame
 
 // The parties that an event can blame.
 const (
-	BlameNode    Blame = "node"
-	BlameJob     Blame = "job"
-	BlameShared  Blame = "shared"
-	BlameUnknown Blame = "unknown"
+	BlameNode    = catalogue.BlameNode
+	BlameJob     = catalogue.BlameJob
+	BlameShared  = catalogue.BlameShared
+	BlameUnknown = catalogue.BlameUnknown
 )
 
 // Event is a row of the ras_events table: one report of a fault, or of a recovery from one.
+// It is identified by its Cluster, Node, Time, Stream, Line and Part.
 type Event struct {
 	Cluster string    `ch:"cluster" json:"cluster"`
 	Time    time.Time `ch:"ts" json:"ts"`
@@ -34,8 +39,8 @@ type Event struct {
 	Type     string   `ch:"type" json:"type"`
 	Severity Severity `ch:"severity" json:"severity"`
 	Blame    Blame    `ch:"blame" json:"blame"`
-	// Count is how many faults the line reports. It is 0 for a line that only adds detail to
-	// a report already counted.
+	// Count is how many faults the line reports. It is 0 for a recovery, and for a line that
+	// only adds detail to a report that another line counts.
 	Count   uint32 `ch:"count" json:"count"`
 	Message string `ch:"message" json:"message"`
 	// Device is the GPU, DIMM, disk, port or file server concerned.
@@ -47,11 +52,17 @@ type Event struct {
 	// Recovery marks the line that closes earlier events of this type, node and device.
 	Recovery bool `ch:"recovery" json:"recovery,omitempty"`
 
-	Rule       string `ch:"rule" json:"rule"`
+	Rule string `ch:"rule" json:"rule"`
+	// Generation identifies the catalogue that classified the line. It is 0 for an event that
+	// does not come from a log line, which a replay therefore leaves alone.
 	Generation uint64 `ch:"generation" json:"-"`
 	// Vouched is set when no user could have forged the report.
 	Vouched bool   `ch:"vouched" json:"vouched"`
 	Origin  string `ch:"origin" json:"-"`
-	Stream  uint64 `ch:"stream" json:"-"`
-	Line    uint64 `ch:"line" json:"-"`
+	// UptimeMicros is the kernel's own stamp on the line, or 0 if it has none.
+	UptimeMicros uint64 `ch:"uptime_micros" json:"-"`
+	Stream       uint64 `ch:"stream" json:"-"`
+	Line         uint64 `ch:"line" json:"-"`
+	// Part tells apart several events that one line gives about one node.
+	Part uint16 `ch:"part" json:"-"`
 }
