@@ -78,7 +78,8 @@ type JobRecord struct {
 	Step string `ch:"step"`
 	// Seen is the moment that the record describes.
 	Seen time.Time `ch:"seen"`
-	// Line is the number, from 1, of the record's first line in its stream.
+	// Line is the number, from 1, of the record's first line in its stream. It is 0 for a
+	// repeated sighting by a poller, which replaces the one before.
 	Line uint64 `ch:"line"`
 }
 
@@ -89,6 +90,29 @@ type Run struct {
 	// Run numbers a job's runs from 1, for display; RunID is stable.
 	Run   uint32 `ch:"run" json:"run"`
 	RunID string `ch:"run_id" json:"run_id"`
-	// LastSeen closes the window of a run that has no End.
+	// Occurrence numbers from 1 the different jobs that have had this JobID.
+	Occurrence uint32 `ch:"occurrence" json:"occurrence"`
+	// LastSeen closes the run's window: it is End, or else when the run was last seen.
 	LastSeen time.Time `ch:"last_seen" json:"last_seen"`
+}
+
+// JobStep is a row of the job_steps table.
+type JobStep struct {
+	Cluster string `ch:"cluster" json:"-"`
+	JobID   string `ch:"job_id" json:"-"`
+	RunID   string `ch:"run_id" json:"-"`
+	Step    string `ch:"step" json:"step"`
+	Name    string `ch:"name" json:"name"`
+
+	Start    *time.Time `ch:"start" json:"start"`
+	End      *time.Time `ch:"end" json:"end"`
+	State    JobState   `ch:"state" json:"state"`
+	ExitCode *int32     `ch:"exit_code" json:"exit_code"`
+	Signal   *int32     `ch:"signal" json:"signal"`
+
+	Nodes       []string `ch:"nodes" json:"-"`
+	NodeCount   *uint32  `ch:"node_count" json:"node_count"`
+	CPUs        *uint32  `ch:"cpus" json:"cpus"`
+	CPUSeconds  *float64 `ch:"cpu_seconds" json:"cpu_seconds,omitempty"`
+	MaxRSSBytes *uint64  `ch:"max_rss_bytes" json:"max_rss_bytes,omitempty"`
 }
