@@ -1,0 +1,67 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/inquest-hpc/inquest/collector/internal/source"
+	"github.com/inquest-hpc/inquest/collector/internal/spool"
+	"github.com/inquest-hpc/inquest/schemas/wire"
+)
+
+// Sender delivers encoded chunks to Kafka.
+type Sender = source.Sender
+
+// sourceTable lists every live source. A constructor starts nothing, and returns no source if the
+// config does not ask for one.
+var sourceTable = []func(*Config, *source.Env) ([]source.Source, error){}
+
+// Run reads the sources that config names and delivers them through kafka, until ctx ends.
+func Run(ctx context.Context, config Config, kafka Sender, log *slog.Logger) error {
+	if err := os.MkdirAll(config.StateDir, 0o700); err != nil {
+		return fmt.Errorf("make the --state folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(config.StateDir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return fmt.Errorf("lock the --state folder: %w", err)
+	} else if !locked {
+		return fmt.Errorf("another collector is using %s: stop it, or give this one its own --state", config.StateDir)
+	}
+	defer lock.Close()
+
+	env := &source.Env{
+		Base:     wire.Header{Cluster: config.Cluster, Node: config.Node, Zone: config.Zone, Origin: wire.Live},
+		StateDir: config.StateDir,
+		Log:      log,
+		Drops:    source.NewDrops(log),
+		Kafka:    kafka,
+	}
+	outbox, err := spool.Open(env, config.SpoolLimit)
+	if err != nil {
+		return err
+	}
+	env.Outbox = outbox
+	return errors.Join(runSources(ctx, &config, env, outbox), outbox.Close())
+}
+
+func runSources(ctx context.Context, config *Config, env *source.Env, sources ...source.Source) error {
+	for _, build := range sourceTable {
+		built, err := build(config, env)
+		if err != nil {
+			return err
+		}
+		sources = append(sources, built...)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, s := range sources {
+		group.Go(func() error { return s.Run(ctx) })
+	}
+	return group.Wait()
+}
