@@ -21,6 +21,10 @@ type Rows struct {
 	Events   []Event
 	Jobs     []JobRecord
 	Rejects  []Reject
+
+	Rounds     []Round
+	Samples    []Sample
+	Heartbeats []Heartbeat
 }
 
 // Reset empties r for the chunk with this header, keeping its memory.
@@ -31,6 +35,10 @@ func (r *Rows) Reset(header *wire.Header) {
 		Events:  r.Events[:0],
 		Jobs:    r.Jobs[:0],
 		Rejects: r.Rejects[:0],
+
+		Rounds:     r.Rounds[:0],
+		Samples:    r.Samples[:0],
+		Heartbeats: r.Heartbeats[:0],
 	}
 }
 
