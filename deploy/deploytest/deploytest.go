@@ -1,0 +1,108 @@
+// Package deploytest gives tests real servers. A package that uses it declares
+//
+//	func TestMain(m *testing.M) { deploytest.Main(m) }
+package deploytest
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/inquest-hpc/inquest/deploy"
+	"github.com/inquest-hpc/inquest/deploy/internal/broker"
+	"github.com/inquest-hpc/inquest/deploy/internal/child"
+	"github.com/inquest-hpc/inquest/deploy/internal/clickhouse"
+	"github.com/inquest-hpc/inquest/deploy/internal/engine"
+)
+
+// shared is the one ClickHouse server of a test process.
+var shared struct {
+	mainCalled bool
+	once       sync.Once
+	settings   clickhouse.Settings
+	process    *child.Process
+	err        error
+	databases  atomic.Int64
+}
+
+// Main runs a package's tests, removes the ClickHouse server that they shared, and exits.
+func Main(m *testing.M) {
+	deploy.RunChild()
+	shared.mainCalled = true
+	code := m.Run()
+	if shared.process != nil {
+		discard(shared.process)
+	}
+	os.RemoveAll(shared.settings.Dir)
+	os.Exit(code)
+}
+
+// ClickHouse returns the HTTP URL, with credentials, of a database that does not exist yet.
+func ClickHouse(t testing.TB) string {
+	t.Helper()
+	requireMain(t)
+	shared.once.Do(func() { shared.err = startClickHouse() })
+	if shared.err != nil {
+		t.Fatal(shared.err)
+	}
+	database := fmt.Sprintf("inquest_test%d", shared.databases.Add(1))
+	return shared.settings.Ports.URL(clickhouse.Owner, shared.settings.OwnerPassword, database)
+}
+
+// Analyst returns the read-only user's URL for a database that ClickHouse returned.
+func Analyst(t testing.TB, databaseURL string) string {
+	t.Helper()
+	address, err := url.Parse(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return shared.settings.Ports.URL(clickhouse.Analyst, shared.settings.AnalystPassword, address.Path)
+}
+
+// Kafka returns the URL, with SCRAM-SHA-256 credentials, of a new broker that lasts as long as the test.
+func Kafka(t testing.TB) string {
+	t.Helper()
+	requireMain(t)
+	settings := broker.Settings{Dir: t.TempDir(), Password: rand.Text(), Disposable: true}
+	process, port, err := broker.Start(t.Context(), settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(process.Stop)
+	return broker.URL(port, settings.Password)
+}
+
+// requireMain stops a child process from running the tests again, and so on without end.
+func requireMain(t testing.TB) {
+	t.Helper()
+	if !shared.mainCalled {
+		t.Fatal("this package's TestMain must call deploytest.Main")
+	}
+}
+
+func startClickHouse() error {
+	ctx := context.Background()
+	library, err := engine.Library(ctx, os.Stderr)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "inquest-test-clickhouse")
+	if err != nil {
+		return err
+	}
+	shared.settings = clickhouse.Settings{Library: library, Dir: dir, OwnerPassword: rand.Text(), AnalystPassword: rand.Text(), Disposable: true}
+	shared.process, shared.settings.Ports, err = clickhouse.Start(ctx, shared.settings)
+	return err
+}
+
+// discard saves the wait for connections that tests left open.
+func discard(process *child.Process) {
+	_ = syscall.Kill(process.PID(), syscall.SIGKILL) // Stop copes if it has ended already.
+	process.Stop()
+}

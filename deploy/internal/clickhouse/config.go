@@ -1,0 +1,33 @@
+package clickhouse
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"os"
+	"text/template"
+)
+
+//go:embed config.xml users.xml start.sql
+var configFiles embed.FS
+
+// writeConfig fills in the server's files, in the working directory. No path appears in them, so
+// none needs quoting.
+func writeConfig(settings Settings) error {
+	digest := func(password string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(password))) }
+	files, err := template.New("").Funcs(template.FuncMap{"sha256": digest}).ParseFS(configFiles, "*")
+	if err != nil {
+		return err
+	}
+	for _, file := range files.Templates() {
+		var text bytes.Buffer
+		if err := file.Execute(&text, settings); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file.Name(), text.Bytes(), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

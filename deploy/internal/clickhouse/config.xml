@@ -1,0 +1,18 @@
+<!-- Inquest rewrites this file at every start. Put changes in config.d/NAME.xml beside it. -->
+<clickhouse>
+    <users_config>users.xml</users_config>
+    <timezone>UTC</timezone>
+    <logger><log>warnings.log</log><size>10M</size><count>1</count><console>0</console></logger>
+
+    <!-- Sized for a laptop that has other work to do. -->
+    <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
+    <mark_cache_size>268435456</mark_cache_size>
+    <background_pool_size>4</background_pool_size>
+    <background_merges_mutations_concurrency_ratio>8</background_merges_mutations_concurrency_ratio>
+    <background_schedule_pool_size>16</background_schedule_pool_size>
+
+    <merge_tree>
+        <fsync_after_insert>{{if .Disposable}}0{{else}}1{{end}}</fsync_after_insert>
+        <fsync_part_directory>{{if .Disposable}}0{{else}}1{{end}}</fsync_part_directory>
+    </merge_tree>
+</clickhouse>
