@@ -70,6 +70,10 @@ type LogLine struct {
 	Message string
 	// PID is 0 when the line states none.
 	PID uint32
+	// Vouched is set when the kernel vouches for the text, so that no user forged it.
+	Vouched bool
+	// BadClock marks a line whose stamp was absurd. It has the time of the line before.
+	BadClock bool
 	// Unparsed marks a line with no readable header. It has the time and node of the line before.
 	Unparsed bool
 	// Truncated marks a line cut at wire.MaxLine, Partial one that its source ended inside.

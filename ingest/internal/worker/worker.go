@@ -1,0 +1,139 @@
+// Package worker moves records from a consumer group's session into a store, a batch at a time.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/inquest-hpc/inquest/ingest/internal/parse"
+	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// Batch gathers rows for one store.
+type Batch interface {
+	// Add copies what it needs of rows.
+	Add(rows *schemas.Rows)
+	// Size is roughly the memory held, in bytes.
+	Size() int
+	// Flush returns nil once the store has every row, and empties the batch. It is called again after an error.
+	Flush(ctx context.Context) error
+}
+
+// quietTime is how long a batch waits for more records once they stop coming.
+const quietTime = 20 * time.Millisecond
+
+// Worker fills one batch while the other is being stored. When both are full it stops reading,
+// which bounds its memory however slow the store is.
+type Worker struct {
+	Parser   *parse.Parser
+	NewBatch func() Batch
+	// BatchBytes is the size at which a batch is stored at once.
+	BatchBytes int
+	// Interval is the least time between smaller batches, since each makes a part to be merged.
+	Interval time.Duration
+	Log      *slog.Logger
+}
+
+// load is a batch, and the offsets to commit once it is stored.
+type load struct {
+	Batch
+	next bus.Offsets
+}
+
+// Run works until ctx ends. Batches not yet stored are dropped: their records come again.
+func (w *Worker) Run(ctx context.Context, session *bus.Session) error {
+	empty, full := make(chan load, 2), make(chan load, 2)
+	for range cap(empty) {
+		empty <- load{w.NewBatch(), bus.Offsets{}}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		return relay(ctx, full, empty, func(l load) error { return w.store(ctx, session, l) })
+	})
+	group.Go(func() error {
+		var lastFilled time.Time
+		return relay(ctx, empty, full, func(l load) error {
+			err := w.fill(ctx, session.Records, l, lastFilled.Add(w.Interval))
+			lastFilled = time.Now()
+			return err
+		})
+	})
+	return group.Wait()
+}
+
+func relay(ctx context.Context, from <-chan load, to chan<- load, handle func(load) error) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case l := <-from:
+			if err := handle(l); err != nil {
+				return err
+			}
+			to <- l
+		}
+	}
+}
+
+// fill adds records until the batch is full, or its oldest has waited an interval, or records
+// have stopped coming and notBefore has passed.
+func (w *Worker) fill(ctx context.Context, records <-chan bus.Record, l load, notBefore time.Time) error {
+	var due <-chan time.Time
+	var deadline time.Time
+	for l.Size() < w.BatchBytes {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-due:
+			return nil
+		case record := <-records:
+			l.Add(w.rowsOf(record))
+			l.next[record.Partition] = record.Offset + 1
+		}
+		if deadline.IsZero() {
+			deadline = time.Now().Add(max(w.Interval, time.Second))
+		}
+		due = time.After(min(time.Until(deadline), max(quietTime, time.Until(notBefore))))
+	}
+	return nil
+}
+
+func (w *Worker) rowsOf(record bus.Record) *schemas.Rows {
+	var rows *schemas.Rows
+	var err error
+	if record.Lost > 0 {
+		err = fmt.Errorf("%d chunks were deleted by Kafka's retention before they were stored", record.Lost)
+	} else if rows, err = w.Parser.Message(record.Value); err == nil {
+		return rows
+	}
+	source := fmt.Sprintf("%s/%d", record.Partition.Topic, record.Partition.ID)
+	w.Log.Warn("recorded in rejects", "partition", source, "offset", record.Offset, "reason", err)
+	return &schemas.Rows{Rejects: []schemas.Reject{{
+		Time: record.Time, Source: source, Line: uint64(record.Offset) + 1, Reason: err.Error(), Raw: string(record.Value),
+	}}}
+}
+
+// store retries until the store accepts the batch, and only then commits.
+func (w *Worker) store(ctx context.Context, session *bus.Session, l load) error {
+	const longestPause = 5 * time.Second
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
+		err := l.Flush(ctx)
+		if err == nil {
+			break
+		} else if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		w.Log.Warn("the store refused a batch; retrying", "error", err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+	defer clear(l.next)
+	return session.Commit(l.next)
+}

@@ -1,0 +1,159 @@
+// Package bus is how Inquest uses Kafka: its topics, a producer that waits for acknowledgement,
+// and a consumer group that commits only what has been stored.
+package bus
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/segmentio/kafka-go/sasl/plain"
+	"github.com/segmentio/kafka-go/sasl/scram"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// ClickHouseGroup is the consumer group of the workers that write to ClickHouse.
+const ClickHouseGroup = "inquest.clickhouse"
+
+// AllKinds lists the kinds of record. Each has a topic, so that a log storm delays no job record.
+var AllKinds = []schemas.Kind{schemas.KindLogs, schemas.KindJobs, schemas.KindMetrics}
+
+// Topic names the topic that carries a kind of record.
+func Topic(kind schemas.Kind) string { return "inquest." + string(kind) }
+
+func topics(kinds []schemas.Kind) []string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = Topic(kind)
+	}
+	return names
+}
+
+const requestTimeout = 10 * time.Second
+
+// Bus is a Kafka cluster. It connects when first used, and is safe for concurrent use.
+type Bus struct {
+	brokers   []string
+	transport *kafka.Transport
+	client    *kafka.Client
+}
+
+// New reads an address: "host:9092,host2:9092", or kafka://user:password@host:9092 with an
+// optional ?sasl=scram-sha-256 (the default), scram-sha-512 or plain. kafkas:// adds TLS.
+func New(address string) (*Bus, error) {
+	scheme, rest, found := strings.Cut(address, "://")
+	if !found {
+		scheme, rest = "kafka", address
+	}
+	rest, query, _ := strings.Cut(rest, "?")
+	at := strings.LastIndexByte(rest, '@') + 1
+	// A list of hosts is no valid URL, so the rest is parsed without it.
+	u, err := url.Parse(scheme + "://" + rest[:at] + "brokers?" + query)
+	hosts := strings.TrimSuffix(rest[at:], "/")
+	if err != nil || hosts == "" || (scheme != "kafka" && scheme != "kafkas") {
+		return nil, errors.New("the Kafka address should look like host:9092,host2:9092 or kafka://user:password@host:9092")
+	}
+	b := &Bus{
+		brokers:   strings.Split(hosts, ","),
+		transport: &kafka.Transport{ClientID: "inquest", DialTimeout: requestTimeout, MetadataTopics: topics(AllKinds)},
+	}
+	if scheme == "kafkas" {
+		b.transport.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	if u.User != nil {
+		if b.transport.SASL, err = mechanism(u.Query().Get("sasl"), u.User); err != nil {
+			return nil, err
+		}
+	}
+	b.client = &kafka.Client{Addr: kafka.TCP(b.brokers...), Transport: b.transport, Timeout: requestTimeout}
+	return b, nil
+}
+
+func mechanism(name string, user *url.Userinfo) (sasl.Mechanism, error) {
+	password, _ := user.Password()
+	switch strings.ToLower(name) {
+	case "", "scram-sha-256":
+		return scram.Mechanism(scram.SHA256, user.Username(), password)
+	case "scram-sha-512":
+		return scram.Mechanism(scram.SHA512, user.Username(), password)
+	case "plain":
+		return plain.Mechanism{Username: user.Username(), Password: password}, nil
+	}
+	return nil, fmt.Errorf("unknown SASL mechanism %q: use scram-sha-256, scram-sha-512 or plain", name)
+}
+
+// Address lists the brokers, without credentials.
+func (b *Bus) Address() string { return strings.Join(b.brokers, ",") }
+
+// Close ends the connections.
+func (b *Bus) Close() { b.transport.CloseIdleConnections() }
+
+func (b *Bus) dialer() *kafka.Dialer {
+	return &kafka.Dialer{ClientID: "inquest", Timeout: requestTimeout, TLS: b.transport.TLS, SASLMechanism: b.transport.SASL}
+}
+
+func (b *Bus) failed(doing string, err error) error {
+	return fmt.Errorf("%s Kafka at %s: %w", doing, b.Address(), err)
+}
+
+// EnsureTopics creates the topics that are missing, with the broker's defaults. A group that joined
+// before its topics existed would be assigned nothing.
+func (b *Bus) EnsureTopics(ctx context.Context) error {
+	present, err := b.partitions(ctx, AllKinds)
+	if err != nil {
+		return b.explain(ctx, err)
+	}
+	request := &kafka.CreateTopicsRequest{}
+	for _, topic := range topics(AllKinds) {
+		if len(present[topic]) == 0 {
+			request.Topics = append(request.Topics, kafka.TopicConfig{Topic: topic, NumPartitions: -1, ReplicationFactor: -1})
+		}
+	}
+	if len(request.Topics) == 0 {
+		return nil
+	}
+	response, err := b.client.CreateTopics(ctx, request)
+	if err != nil {
+		return b.explain(ctx, err)
+	}
+	for topic, err := range response.Errors {
+		if err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
+			return b.failed("creating topic "+topic+" on", err)
+		}
+	}
+	return nil
+}
+
+// explain words a failure to reach the cluster. The client hides a refused login behind other
+// errors, so a direct login is tried to see whether that is the cause.
+func (b *Bus) explain(ctx context.Context, err error) error {
+	conn, dialErr := b.dialer().DialContext(ctx, "tcp", b.brokers[0])
+	if dialErr == nil {
+		_ = conn.Close()
+	} else if strings.Contains(dialErr.Error(), "SASL") {
+		return b.failed("check the user name and password: logging in to", dialErr)
+	}
+	return b.failed("reaching", err)
+}
+
+// partitions lists the partition ids of each topic that exists.
+func (b *Bus) partitions(ctx context.Context, kinds []schemas.Kind) (map[string][]int, error) {
+	metadata, err := b.client.Metadata(ctx, &kafka.MetadataRequest{Topics: topics(kinds)})
+	if err != nil {
+		return nil, err
+	}
+	ids := map[string][]int{}
+	for _, topic := range metadata.Topics {
+		for _, partition := range topic.Partitions {
+			ids[topic.Name] = append(ids[topic.Name], partition.ID)
+		}
+	}
+	return ids, nil
+}

@@ -1,0 +1,90 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+)
+
+// Record is one message read from a partition, or the news that some are gone.
+type Record struct {
+	Partition Partition
+	Offset    int64
+	Time      time.Time
+	Value     []byte
+	// Lost, if positive, says that this many messages up to Offset were deleted by Kafka's
+	// retention before the group read them. There is then no Value.
+	Lost int64
+}
+
+// fetch delivers a partition's records from offset on, until ctx ends.
+func (b *Bus) fetch(ctx context.Context, p Partition, offset int64, records chan<- Record, log *slog.Logger) {
+	deliver := func(r Record) {
+		select {
+		case records <- r:
+			offset = r.Offset + 1
+		case <-ctx.Done():
+		}
+	}
+	failing := false
+	for ctx.Err() == nil {
+		err := b.fetchOnce(ctx, p, offset, deliver)
+		if errors.Is(err, kafka.OffsetOutOfRange) {
+			var first int64
+			if first, err = b.firstOffset(ctx, p); err == nil {
+				if first > offset {
+					deliver(Record{Partition: p, Offset: first - 1, Time: time.Now(), Lost: first - offset})
+				}
+				// An offset past the end means that the partition started anew.
+				offset = first
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			if !failing {
+				log.Warn("reading from Kafka failed; retrying", "topic", p.Topic, "partition", p.ID, "error", err)
+			}
+			pause(ctx, retryPause)
+		}
+		failing = err != nil
+	}
+}
+
+func (b *Bus) firstOffset(ctx context.Context, p Partition) (int64, error) {
+	firsts, err := b.edges(ctx, AllKinds, kafka.FirstOffsetOf)
+	return firsts[p], err
+}
+
+func (b *Bus) fetchOnce(ctx context.Context, p Partition, offset int64, deliver func(Record)) error {
+	response, err := b.client.Fetch(ctx, &kafka.FetchRequest{
+		Topic: p.Topic, Partition: p.ID, Offset: offset, MinBytes: 1, MaxBytes: 2 << 20, MaxWait: 2 * time.Second,
+	})
+	if err != nil {
+		return err
+	} else if response.Error != nil {
+		return response.Error
+	}
+	for ctx.Err() == nil {
+		record, err := response.Records.ReadRecord()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		value, err := kafka.ReadAll(record.Value)
+		if err != nil {
+			return err
+		}
+		// A fetch returns whole batches, which can start before the offset asked for.
+		if record.Offset >= offset {
+			deliver(Record{Partition: p, Offset: record.Offset, Time: record.Time, Value: value})
+		}
+		if record.Value != nil {
+			_ = record.Value.Close() // Returns its pages to the client's pool.
+		}
+	}
+	return nil
+}

@@ -1,0 +1,28 @@
+package schemas
+
+import "time"
+
+// ChangeKind is which rows a change touched.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	ChangedLogs    ChangeKind = "logs"
+	ChangedEvents  ChangeKind = "events"
+	ChangedJobs    ChangeKind = "jobs"
+	ChangedMetrics ChangeKind = "metrics"
+)
+
+// Change tells the derive role that stored rows were added or removed. It is recorded after they are.
+type Change struct {
+	// Batch identifies the write. Ids grow with time.
+	Batch   uint64     `ch:"batch"`
+	Cluster string     `ch:"cluster"`
+	Kind    ChangeKind `ch:"kind"`
+	// Since and Until bound the event times touched.
+	Since time.Time `ch:"since"`
+	Until time.Time `ch:"until"`
+	// Everything is set when rows were removed, which puts all that derives from them in doubt.
+	Everything bool `ch:"everything"`
+	Done       bool `ch:"done"`
+}

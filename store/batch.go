@@ -1,0 +1,178 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/wire"
+	"github.com/inquest-hpc/inquest/store/internal/logblock"
+	"github.com/inquest-hpc/inquest/store/internal/native"
+	"github.com/inquest-hpc/inquest/store/internal/structs"
+)
+
+// Batch gathers the rows of many chunks for one insert per table. It is not safe for concurrent use.
+type Batch struct {
+	db    *DB
+	block native.Block
+
+	logs    logblock.Lines
+	events  []schemas.Event
+	jobs    []storedJobRecord
+	rejects []schemas.Reject
+	streams []schemas.Stream
+	// structBytes is roughly the memory held by the slices above.
+	structBytes int
+
+	id      uint64
+	changes changeSet
+	// liveStreams are those already registered by this batch or an earlier filling of it.
+	liveStreams map[uint64]bool
+}
+
+type storedJobRecord struct {
+	schemas.JobRecord
+	Cluster string `ch:"cluster"`
+	Stream  uint64 `ch:"stream"`
+	Batch   uint64 `ch:"batch"`
+	// Position tells apart the records that one line gives.
+	Position uint32 `ch:"position"`
+}
+
+// NewBatch returns an empty batch.
+func (db *DB) NewBatch() *Batch {
+	return &Batch{db: db, changes: changeSet{}, liveStreams: map[uint64]bool{}}
+}
+
+// Size is roughly the memory that the batch's rows take, in bytes.
+func (b *Batch) Size() int { return b.logs.Size() + b.structBytes }
+
+// Add copies in the rows of one chunk.
+func (b *Batch) Add(rows *schemas.Rows) {
+	if b.id == 0 {
+		b.id = newBatchID()
+	}
+	cluster := rows.Header.Cluster
+	b.logs.Add(rows)
+	if len(rows.Logs) > 0 {
+		first, last := rows.Logs[0].Micros, rows.Logs[0].Micros
+		for i := range rows.Logs {
+			first, last = min(first, rows.Logs[i].Micros), max(last, rows.Logs[i].Micros)
+		}
+		b.changes.touch(cluster, schemas.ChangedLogs, time.UnixMicro(first))
+		b.changes.touch(cluster, schemas.ChangedLogs, time.UnixMicro(last))
+	}
+	for _, event := range rows.Events {
+		b.events = keep(b, b.events, event)
+		b.changes.touch(cluster, schemas.ChangedEvents, event.Time)
+	}
+	var position uint32
+	for i, record := range rows.Jobs {
+		if position++; i == 0 || record.Line != rows.Jobs[i-1].Line {
+			position = 0
+		}
+		b.jobs = keep(b, b.jobs, storedJobRecord{record, cluster, rows.Header.Stream, b.id, position})
+		b.changes.touch(cluster, schemas.ChangedJobs, record.Seen)
+	}
+	for _, reject := range rows.Rejects {
+		b.rejects = keep(b, b.rejects, reject)
+	}
+	if len(rows.Logs)+len(rows.Jobs) > 0 {
+		b.registerLiveStream(&rows.Header)
+	}
+}
+
+// keep appends a row that no longer shares memory with its chunk.
+func keep[T any](b *Batch, rows []T, row T) []T {
+	rows = append(rows, row)
+	b.structBytes += structs.Detach(&rows[len(rows)-1])
+	return rows
+}
+
+// registerLiveStream pins how a collector reads a stream. Import pins its own, in more detail.
+func (b *Batch) registerLiveStream(h *wire.Header) {
+	const mostRemembered = 1 << 20
+	if h.Origin != wire.Live || b.liveStreams[h.Stream] {
+		return
+	}
+	if len(b.liveStreams) >= mostRemembered {
+		clear(b.liveStreams)
+	}
+	b.liveStreams[h.Stream] = true
+	stream := schemas.Stream{
+		Cluster: h.Cluster, ID: h.Stream, Head: h.Stream, Source: h.Source, Format: h.Format,
+		Node: h.Node, Zone: h.Zone, Origin: h.Origin.String(),
+	}
+	if !h.Boot.IsZero() {
+		stream.Boot = new(h.Boot)
+	}
+	if h.Offset == 0 && !h.Anchor.IsZero() {
+		stream.FirstStamp, stream.Version = new(h.Anchor), 1
+	}
+	b.streams = append(b.streams, stream)
+}
+
+// Flush stores the batch and empties it. After an error it can be called again, and writes only
+// the tables that are left.
+func (b *Batch) Flush(ctx context.Context) error {
+	if err := b.flushLogs(ctx); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_ras_events", &b.events); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_job_records", &b.jobs); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_rejects", &b.rejects); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_streams", &b.streams); err != nil {
+		return err
+	}
+	// Last, so that whoever sees a change also sees its rows.
+	if err := Insert(ctx, b.db, changesTable, b.changes.rows(b.id)); err != nil {
+		return err
+	}
+	clear(b.changes)
+	b.id, b.structBytes = 0, 0
+	return nil
+}
+
+func flush[T any](ctx context.Context, db *DB, table string, rows *[]T) error {
+	err := Insert(ctx, db, table, *rows)
+	if err == nil {
+		clear(*rows)
+		*rows = (*rows)[:0]
+	}
+	return err
+}
+
+func (b *Batch) flushLogs(ctx context.Context) error {
+	if b.logs.Len() == 0 {
+		return nil
+	}
+	b.logs.EncodeCoverage(&b.block)
+	if err := b.insertBlock(ctx, "stored_coverage"); err != nil {
+		return err
+	}
+	b.logs.EncodeLogs(&b.block)
+	if err := b.insertBlock(ctx, "stored_logs"); err != nil {
+		return err
+	}
+	b.logs.Reset()
+	return nil
+}
+
+func (b *Batch) insertBlock(ctx context.Context, table string) error {
+	if b.block.Rows() == 0 {
+		return nil
+	}
+	if err := b.db.conn.InsertFormat(withSettings(ctx), "Native", b.block.Insert(table), bytes.NewReader(b.block.Bytes)); err != nil {
+		b.block = native.Block{} // The failed request may still be reading the old one.
+		return fmt.Errorf("writing to %s: %w", table, err)
+	}
+	return nil
+}

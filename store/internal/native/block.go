@@ -1,0 +1,141 @@
+// Package native builds blocks in ClickHouse's Native format, a column at a time. The driver's
+// batches box every value of a LowCardinality column, which costs more than parsing a line does.
+package native
+
+import (
+	"encoding/binary"
+	"strings"
+)
+
+// Time is the column type of every time.
+const Time = "DateTime64(6, 'UTC')"
+
+// Block is one insert's body. Start it, then add exactly the promised columns.
+type Block struct {
+	Bytes []byte
+	names []string
+	rows  int
+}
+
+// Start empties the block, keeping its memory.
+func (b *Block) Start(columns, rows int) {
+	b.Bytes = binary.AppendUvarint(binary.AppendUvarint(b.Bytes[:0], uint64(columns)), uint64(rows))
+	b.names, b.rows = b.names[:0], rows
+}
+
+// Rows is the number of rows that the block was started with.
+func (b *Block) Rows() int { return b.rows }
+
+// Insert returns the statement that takes the block.
+func (b *Block) Insert(table string) string {
+	return "INSERT INTO " + table + " (" + strings.Join(b.names, ", ") + ")"
+}
+
+// Column starts a column whose values the caller appends to Bytes.
+func (b *Block) Column(name, columnType string) {
+	b.names = append(b.names, name)
+	b.Bytes = AppendString(AppendString(b.Bytes, name), columnType)
+}
+
+// AppendString appends one value of a String column.
+func AppendString[T string | []byte](dst []byte, s T) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
+}
+
+// Uint64 adds a column of any 8-byte type: UInt64, a Time in microseconds, or a Float64's bits.
+func (b *Block) Uint64(name, columnType string, value func(row int) uint64) {
+	b.Column(name, columnType)
+	for row := range b.rows {
+		b.Bytes = binary.LittleEndian.AppendUint64(b.Bytes, value(row))
+	}
+}
+
+// Uint32 adds a UInt32 column.
+func (b *Block) Uint32(name string, value func(row int) uint32) {
+	b.Column(name, "UInt32")
+	b.appendUint32s(value)
+}
+
+func (b *Block) appendUint32s(value func(row int) uint32) {
+	for row := range b.rows {
+		b.Bytes = binary.LittleEndian.AppendUint32(b.Bytes, value(row))
+	}
+}
+
+// Bool adds a Bool column.
+func (b *Block) Bool(name string, value func(row int) bool) {
+	b.Column(name, "Bool")
+	for row := range b.rows {
+		var bit byte
+		if value(row) {
+			bit = 1
+		}
+		b.Bytes = append(b.Bytes, bit)
+	}
+}
+
+// LowCardinality adds a LowCardinality(String) column from each row's key in words.
+func (b *Block) LowCardinality(name string, words *Dictionary, key func(row int) uint32) {
+	const sharedDictionaryVersion, hasOwnKeys, keys8, keys32 = 1, 1<<9 | 1<<10, 0, 2
+	b.Column(name, "LowCardinality(String)")
+	words.init()
+	width := uint64(keys32)
+	if len(words.words) <= 256 {
+		width = keys8
+	}
+	b.Bytes = binary.LittleEndian.AppendUint64(b.Bytes, sharedDictionaryVersion)
+	b.Bytes = binary.LittleEndian.AppendUint64(b.Bytes, hasOwnKeys|width)
+	b.Bytes = binary.LittleEndian.AppendUint64(b.Bytes, uint64(len(words.words)))
+	for _, word := range words.words {
+		b.Bytes = AppendString(b.Bytes, word)
+	}
+	b.Bytes = binary.LittleEndian.AppendUint64(b.Bytes, uint64(b.rows))
+	if width == keys32 {
+		b.appendUint32s(key)
+		return
+	}
+	for row := range b.rows {
+		b.Bytes = append(b.Bytes, byte(key(row)))
+	}
+}
+
+// Dictionary numbers the distinct values of a column. The empty string is 0. Its zero value is ready.
+type Dictionary struct {
+	keys  map[string]uint32
+	words []string
+}
+
+func (d *Dictionary) init() {
+	if d.keys == nil {
+		d.keys, d.words = map[string]uint32{}, []string{""}
+	}
+}
+
+// Key returns the number of word, copying it if it is new.
+func (d *Dictionary) Key(word string) uint32 {
+	if word == "" {
+		return 0
+	}
+	key, known := d.keys[word]
+	if !known {
+		d.init()
+		key, word = uint32(len(d.words)), strings.Clone(word)
+		d.keys[word], d.words = key, append(d.words, word)
+	}
+	return key
+}
+
+// Word is the inverse of Key.
+func (d *Dictionary) Word(key uint32) string {
+	if key == 0 {
+		return ""
+	}
+	return d.words[key]
+}
+
+// Reset forgets every word, keeping the memory.
+func (d *Dictionary) Reset() {
+	d.init()
+	clear(d.keys)
+	d.words = d.words[:1]
+}

@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// storedPrefix marks a table that has a public view of the same name without it.
+const storedPrefix = "stored_"
+
+const createMigrations = `CREATE TABLE IF NOT EXISTS migrations (
+    name String COMMENT 'A migration that has been applied',
+    applied DateTime64(6, 'UTC') DEFAULT now64(6) COMMENT 'When it was applied'
+) ENGINE = ReplacingMergeTree ORDER BY name COMMENT 'Private: the version of the schema'`
+
+type migration struct {
+	Name string `ch:"name"`
+}
+
+// migrate applies the migrations that the database lacks. They are recorded only once the views
+// are in place too, so an interrupted upgrade is run again.
+func (db *DB) migrate(ctx context.Context) error {
+	applied, err := Select[string](ctx, db, "SELECT DISTINCT name FROM migrations", nil)
+	if errorCode(err) == codeUnknownTable {
+		err = db.Exec(ctx, createMigrations, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the schema's version: %w", err)
+	}
+	known := schemas.Migrations()
+	for _, name := range applied {
+		if !slices.ContainsFunc(known, func(s schemas.Script) bool { return s.Name == name }) {
+			return fmt.Errorf("database %s was upgraded by a newer release of Inquest (migration %s): use that release or a later one", db.name, name)
+		}
+	}
+	var done []migration
+	for _, script := range known {
+		if slices.Contains(applied, script.Name) {
+			continue
+		}
+		if err := db.run(ctx, script); err != nil {
+			return err
+		}
+		done = append(done, migration{script.Name})
+	}
+	if len(done) == 0 {
+		return nil
+	}
+	if err := db.publishViews(ctx); err != nil {
+		return err
+	}
+	return Insert(ctx, db, "migrations", done)
+}
+
+func (db *DB) run(ctx context.Context, script schemas.Script) error {
+	for _, statement := range script.Statements {
+		if err := db.Exec(ctx, statement, nil); err != nil {
+			return fmt.Errorf("applying %s.sql: %w", script.Name, err)
+		}
+	}
+	return nil
+}
+
+type storedTable struct {
+	Name     string   `ch:"table"`
+	Columns  []string `ch:"names"`
+	Comments []string `ch:"comments"`
+}
+
+func (db *DB) storedTables(ctx context.Context) ([]storedTable, error) {
+	return Select[storedTable](ctx, db, `
+		SELECT table, groupArray(name) AS names, groupArray(comment) AS comments
+		FROM (SELECT * FROM system.columns WHERE database = currentDatabase() ORDER BY table, position)
+		WHERE startsWith(table, @prefix) AND name NOT IN ('version', 'deleted')
+		GROUP BY table ORDER BY table`, Args{"prefix": storedPrefix})
+}
+
+// publishViews gives each stored table a view that hides its replays, so that nobody has to
+// write FINAL, and then makes the views that build on those.
+func (db *DB) publishViews(ctx context.Context) error {
+	tables, err := db.storedTables(ctx)
+	if err != nil {
+		return err
+	}
+	scripts := schemas.Views()
+	for _, table := range tables {
+		view := schemas.Script{Name: strings.TrimPrefix(table.Name, storedPrefix)}
+		view.Statements = []string{fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT `%s` FROM %s FINAL",
+			view.Name, strings.Join(table.Columns, "`, `"), table.Name)}
+		if i := slices.IndexFunc(scripts, func(s schemas.Script) bool { return s.Name == view.Name }); i >= 0 {
+			view, scripts = scripts[i], slices.Delete(scripts, i, i+1)
+		}
+		if err := db.run(ctx, view); err != nil {
+			return err
+		}
+		if err := db.copyComments(ctx, table, view.Name); err != nil {
+			return fmt.Errorf("commenting the view %s: %w", view.Name, err)
+		}
+	}
+	for _, script := range scripts {
+		if err := db.run(ctx, script); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *DB) copyComments(ctx context.Context, table storedTable, view string) error {
+	clauses, args := make([]string, len(table.Columns)), Args{}
+	for i, column := range table.Columns {
+		clauses[i] = fmt.Sprintf("COMMENT COLUMN IF EXISTS `%s` @%[1]s", column)
+		args[column] = table.Comments[i]
+	}
+	return db.Exec(ctx, "ALTER TABLE "+view+" "+strings.Join(clauses, ", "), args)
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/inquest-hpc/inquest/store/internal/structs"
+)
+
+// Args binds a query's @name placeholders. Times keep their microseconds, a slice is an array
+// (write "x IN @list" or "has(@list, x)"), and unused names are ignored.
+type Args map[string]any
+
+func (a Args) bound() []any {
+	bound := make([]any, 0, len(a))
+	for name, value := range a {
+		if t, ok := value.(time.Time); ok {
+			bound = append(bound, clickhouse.DateNamed(name, t.UTC(), clickhouse.MicroSeconds))
+		} else {
+			bound = append(bound, clickhouse.Named(name, value))
+		}
+	}
+	return bound
+}
+
+// withSettings applies what every statement needs, whatever the server's defaults are.
+func withSettings(ctx context.Context) context.Context {
+	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
+		// A bound host list can hold millions of names.
+		"max_query_size":            256 << 20,
+		"max_ast_elements":          10_000_000,
+		"max_expanded_ast_elements": 10_000_000,
+		// An insert must be durable when it returns. Replays are absorbed by the tables' keys,
+		// and block deduplication would drop rows imported again after being forgotten.
+		"async_insert":       0,
+		"insert_deduplicate": 0,
+		// Readers merge with FINAL, so merging at insert is wasted work.
+		"optimize_on_insert": 0,
+		// Refusing a batch that spans many months could never be cured by retrying it.
+		"max_partitions_per_insert_block": 0,
+	}))
+}
+
+// Exec runs a statement that returns no rows.
+func (db *DB) Exec(ctx context.Context, query string, args Args) error {
+	return db.conn.Exec(withSettings(ctx), query, args.bound()...)
+}
+
+// Each streams a query's rows to visit, which may keep them. Columns fill the fields of T that
+// have their name as a ch tag. A T with no such tags takes the only column.
+func Each[T any](ctx context.Context, db *DB, query string, args Args, visit func(T) error) error {
+	rows, err := db.conn.Query(withSettings(ctx), query, args.bound()...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var row, empty T
+	fields, err := structs.Pointers(&row, rows.Columns())
+	if err != nil {
+		return err
+	}
+	for rows.Next() {
+		row = empty
+		if err := rows.Scan(fields...); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Select returns all of a query's rows, read as by Each. The slice is never nil.
+func Select[T any](ctx context.Context, db *DB, query string, args Args) ([]T, error) {
+	all := []T{}
+	err := Each(ctx, db, query, args, func(row T) error {
+		all = append(all, row)
+		return nil
+	})
+	return all, err
+}
+
+// One returns a query's last row, or the zero T if it has none. It suits aggregates.
+func One[T any](ctx context.Context, db *DB, query string, args Args) (last T, err error) {
+	err = Each(ctx, db, query, args, func(row T) error {
+		last = row
+		return nil
+	})
+	return last, err
+}
+
+// Columns returns the quoted, comma-separated column names in the ch tags of T.
+func Columns[T any]() string {
+	return "`" + strings.Join(structs.Columns(reflect.TypeFor[T]()), "`, `") + "`"
+}
+
+// Insert writes rows as one block, a column for each ch tag of T.
+func Insert[T any](ctx context.Context, db *DB, table string, rows []T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := insert(ctx, db, table, rows); err != nil {
+		return fmt.Errorf("writing to %s: %w", table, err)
+	}
+	return nil
+}
+
+func insert[T any](ctx context.Context, db *DB, table string, rows []T) error {
+	var row T
+	fields, err := structs.Pointers(&row, structs.Columns(reflect.TypeFor[T]()))
+	if err != nil {
+		return err
+	}
+	batch, err := db.conn.PrepareBatch(withSettings(ctx), "INSERT INTO "+table+" ("+Columns[T]()+")")
+	if err != nil {
+		return err
+	}
+	defer batch.Close()
+	values := make([]any, len(fields))
+	for _, row = range rows {
+		for i, field := range fields {
+			values[i] = reflect.ValueOf(field).Elem().Interface()
+		}
+		if err := batch.Append(values...); err != nil {
+			return err
+		}
+	}
+	return batch.Send()
+}
