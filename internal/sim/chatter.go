@@ -6,11 +6,12 @@ import (
 )
 
 // phrase is a line with blanks: # is a number, ~ a hexadecimal word, ^ an address, ` a user.
+// A backslash keeps the next character as it is.
 type phrase struct{ program, text string }
 
 const (
 	kernel = "kernel"
-	blanks = "#~^`"
+	blanks = "#~^`\\"
 )
 
 var userNames = strings.Fields(`ada ben chen dara eli farah gus hana ivan jun kai lena mira noor omar pia
@@ -68,6 +69,9 @@ func (d dice) appendPhrase(line []byte, text string) []byte {
 		case '^':
 			line = strconv.AppendUint(append(line, "10.20."...), roll%64, 10)
 			line = strconv.AppendUint(append(line, '.'), 1+roll>>8%250, 10)
+		case '\\':
+			at++
+			line = append(line, text[at])
 		default:
 			line = append(line, userNames[roll%uint64(len(userNames))]...)
 		}
