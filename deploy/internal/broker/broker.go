@@ -19,7 +19,10 @@ import (
 // Role names the child process.
 const Role = "kafka"
 
-const user = "inquest"
+const (
+	user         = "inquest"
+	trimInterval = time.Second
+)
 
 // Settings describe one broker.
 type Settings struct {
@@ -37,10 +40,7 @@ func URL(port int, password string) string {
 
 // Start returns the broker's port once it listens.
 func Start(ctx context.Context, settings Settings) (*child.Process, int, error) {
-	if err := os.MkdirAll(settings.Dir, 0o700); err != nil {
-		return nil, 0, err
-	}
-	return child.Start[int](ctx, Role, settings, filepath.Join(settings.Dir, "server.log"))
+	return child.Start[int](ctx, Role, settings, settings.Dir)
 }
 
 // RunChild takes over the process if Start made it.
@@ -51,18 +51,53 @@ func serve(ctx context.Context, settings Settings, ready func(port int)) error {
 	if err != nil {
 		return err
 	}
+	cluster, err := open(settings, guardedListener{listener})
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	trimmer, err := newTrimmer(cluster, listener.Addr(), settings.Password)
+	if err != nil {
+		return err
+	}
+	ready(listener.Addr().(*net.TCPAddr).Port)
+	debug.FreeOSMemory() // Opening read the whole log.
+
+	// One more trim follows the signal to stop, so that the next start has little to read.
+	for tick := time.Tick(trimInterval); ctx.Err() == nil; {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+		}
+		if err := trimmer.trim(context.WithoutCancel(ctx)); err != nil {
+			fmt.Fprintln(os.Stderr, "trimming:", err)
+		}
+	}
+	return nil
+}
+
+func open(settings Settings, listener net.Listener) (*kfake.Cluster, error) {
+	data := filepath.Join(settings.Dir, "data")
+	// Saved credentials would override the given ones, and saved group members have all gone.
+	for _, name := range []string{"sasl.json", "session_state.json"} {
+		if err := os.RemoveAll(filepath.Join(data, name)); err != nil {
+			return nil, err
+		}
+	}
 	options := []kfake.Opt{
 		kfake.NumBrokers(1),
 		kfake.ListenFn(func(_, _ string) (net.Listener, error) { return listener, nil }),
-		kfake.DataDir(filepath.Join(settings.Dir, "data")),
+		kfake.DataDir(data),
 		kfake.EnableSASL(),
 		kfake.Superuser("SCRAM-SHA-256", user, settings.Password),
 		kfake.DefaultNumPartitions(2),
 		kfake.GroupMinSessionTimeout(100 * time.Millisecond),
 		kfake.WithLogger(kfake.BasicLogger(os.Stderr, kfake.LogLevelWarn)),
 		kfake.BrokerConfigs(map[string]string{
-			// A partition that expiry has emptied restarts at offset 0, behind its groups.
+			// Trimming takes the place of expiry, which can empty a partition.
 			"log.retention.ms": "-1",
+			// A century: a folder left alone for a week must not forget what was consumed.
+			"offsets.retention.minutes": "52560000",
 			// Space is freed by whole segments, and a restart reads all of them into memory.
 			"log.segment.bytes": "8388608",
 		}),
@@ -70,13 +105,5 @@ func serve(ctx context.Context, settings Settings, ready func(port int)) error {
 	if !settings.Disposable {
 		options = append(options, kfake.SyncWrites())
 	}
-	cluster, err := kfake.NewCluster(options...)
-	if err != nil {
-		return err
-	}
-	defer cluster.Close()
-	ready(listener.Addr().(*net.TCPAddr).Port)
-	debug.FreeOSMemory()
-	<-ctx.Done()
-	return nil
+	return kfake.NewCluster(options...)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 )
@@ -37,19 +38,24 @@ func Serve[S, R any](role string, run func(ctx context.Context, settings S, read
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	var settings S
-	err := json.NewDecoder(lifeline).Decode(&settings)
+	var given orders[S]
+	err := json.NewDecoder(lifeline).Decode(&given)
+	lock := lockOf(role, given.Dir)
 	if err == nil {
 		go func() {
 			_, _ = io.Copy(io.Discard, lifeline) // However the pipe ends, the parent is gone.
 			stop()
 		}()
-		err = run(ctx, settings, func(ready R) { send(answer[R]{Ready: ready}) })
+		_, err = lock.TryLockContext(ctx, PollInterval)
 	}
+	if err == nil {
+		err = run(ctx, given.Settings, func(ready R) { send(answer[R]{Ready: ready}) })
+	}
+	runtime.KeepAlive(lock) // Exiting releases it, so a free lock means that the process is gone.
 	// syscall.Exit skips the C library's exit handlers, and a test binary's coverage report.
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		send(answer[R]{Error: err.Error()})
+		send(answer[R]{Error: "embedded " + role + ": " + err.Error()})
 		syscall.Exit(1)
 	}
 	syscall.Exit(0)

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -21,6 +22,12 @@ const (
 	startLimit   = 2 * time.Minute
 	stopLimit    = 20 * time.Second
 )
+
+// orders are the parent's one message.
+type orders[S any] struct {
+	Dir      string
+	Settings S
+}
 
 // answer is the child's one message.
 type answer[R any] struct {
@@ -36,8 +43,10 @@ type Process struct {
 }
 
 // Start runs role in a new session, out of reach of the terminal's Ctrl-C, and waits for its
-// answer. The child's output is appended to the file at logPath.
-func Start[R any](ctx context.Context, role string, settings any, logPath string) (*Process, R, error) {
+// answer. The child's output is appended to ROLE.log in dir, an existing folder in which only one
+// child of a role runs at a time: a second waits for the first to end.
+func Start[R any](ctx context.Context, role string, settings any, dir string) (*Process, R, error) {
+	logPath := filepath.Join(dir, role+".log")
 	var reply answer[R]
 	process, answers, err := spawn(role, logPath)
 	if err != nil {
@@ -48,7 +57,7 @@ func Start[R any](ctx context.Context, role string, settings any, logPath string
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { answers.Close() })()
 
-	err = json.NewEncoder(process.lifeline).Encode(settings)
+	err = json.NewEncoder(process.lifeline).Encode(orders[any]{Dir: dir, Settings: settings})
 	if err == nil {
 		err = json.NewDecoder(answers).Decode(&reply)
 	}
@@ -58,13 +67,13 @@ func Start[R any](ctx context.Context, role string, settings any, logPath string
 	process.Stop()
 	switch {
 	case reply.Error != "":
-		err = errors.New(reply.Error)
+		return nil, reply.Ready, errors.New(reply.Error)
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	default:
 		err = fmt.Errorf("its process ended (%s)", process.cmd.ProcessState)
 	}
-	return nil, reply.Ready, fmt.Errorf("starting %s: %w (its log is %s)", role, err, logPath)
+	return nil, reply.Ready, fmt.Errorf("starting %s: %w; see %s", role, err, logPath)
 }
 
 func spawn(role, logPath string) (process *Process, answers *os.File, err error) {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 
 	"github.com/inquest-hpc/inquest/deploy/internal/child"
 )
@@ -44,10 +42,7 @@ func (p Ports) URL(user, password, database string) string {
 
 // Start returns once the server answers queries.
 func Start(ctx context.Context, settings Settings) (*child.Process, Ports, error) {
-	if err := os.MkdirAll(settings.Dir, 0o700); err != nil {
-		return nil, Ports{}, err
-	}
-	return child.Start[Ports](ctx, Role, settings, filepath.Join(settings.Dir, "server.log"))
+	return child.Start[Ports](ctx, Role, settings, settings.Dir)
 }
 
 // RunChild takes over the process if Start made it.

@@ -7,20 +7,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"unsafe"
 
 	"github.com/creack/pty"
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
+
+	"github.com/inquest-hpc/inquest/deploy/internal/child"
 )
 
 // serve runs clickhouse-local, which is a server for as long as it waits for more queries.
 func serve(ctx context.Context, settings Settings, ready func(Ports)) error {
-	if err := checkFree(settings.Ports.HTTP, settings.Ports.Native); err != nil {
+	// The engine would carry on, deaf, if a port were taken.
+	if err := child.CheckPorts(settings.Ports.HTTP, settings.Ports.Native); err != nil {
 		return err
 	}
 	if err := os.Chdir(settings.Dir); err != nil {
@@ -51,6 +54,7 @@ func serve(ctx context.Context, settings Settings, ready func(Ports)) error {
 	context.AfterFunc(ctx, func() {
 		moreQueries.Close()
 		terminal.Close()
+		hangUpOnClients()
 	})
 
 	err = runEngine(settings.Library, "clickhouse",
@@ -64,16 +68,15 @@ func serve(ctx context.Context, settings Settings, ready func(Ports)) error {
 	return errors.Join(errors.New("the engine stopped"), err)
 }
 
-// checkFree is needed because the engine carries on, deaf, when a port is taken.
-func checkFree(ports ...int) error {
-	for _, port := range ports {
-		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
-		if err != nil {
-			return err
+// hangUpOnClients spares a stopping engine its five-second wait for idle connections.
+func hangUpOnClients() {
+	descriptors, _ := os.ReadDir("/proc/self/fd") // Without the list, stopping is only slower.
+	for _, entry := range descriptors {
+		fd, _ := strconv.Atoi(entry.Name())
+		if _, err := unix.Getpeername(fd); err == nil {
+			_ = unix.Shutdown(fd, unix.SHUT_RD) // The client may have just left.
 		}
-		listener.Close()
 	}
-	return nil
 }
 
 // awaitPorts reads the result of the last query of start.sql.
