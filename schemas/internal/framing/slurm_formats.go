@@ -1,5 +1,168 @@
 package framing
 
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/inquest-hpc/inquest/schemas/wire"
+)
+
+// SacctColumns is all that Inquest reads from sacct.
+const SacctColumns = "JobID,JobIDRaw,Cluster,User,UID,Group,Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw," +
+	"State,ExitCode,NodeList,NNodes,NCPUS,ReqMem,AllocTRES,Timelimit,TotalCPU,MaxRSS,JobName,WorkDir"
+
+const (
+	sacctCommand  = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 sacct -P --allusers --duplicates --starttime now-7days --format " + SacctColumns + " > sacct.txt"
+	squeueCommand = "scontrol show job > jobs.txt"
+	// xdmodColumns is the headerless dump that Open XDMoD's users keep.
+	xdmodColumns = "JobID,JobIDRaw,Cluster,Partition,QOS,Account,Group,GID,User,UID,Submit,Eligible,Start,End,Elapsed," +
+		"ExitCode,State,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,Timelimit,NodeList,JobName"
+)
+
 func slurmFormats() []Format {
-	return nil
+	table := func(name string) Format {
+		recognise := func(lines []string) Match { return recogniseTable(name, lines) }
+		return Format{Name: name, Kind: Jobs, Recognise: recognise, Complete: completeRows, Advance: advanceRows}
+	}
+	return []Format{
+		table("sacct"), table("squeue"), table("sinfo"),
+		{Name: "squeue-again", Kind: Jobs},
+		{Name: "sinfo-again", Kind: Jobs},
+		{Name: "slurm-json", Kind: Jobs, Recognise: recogniseSlurmJSON, Unwrap: unwrapSlurmJSON},
+		{Name: "jobcomp", Kind: Jobs, Recognise: recogniseJobcomp},
+		{Name: "scontrol", Kind: Jobs, Recognise: recogniseScontrol, Complete: completeScontrol},
+		{Name: "slurmctld", Kind: Jobs, Recognise: recogniseSlurmctld, Advance: advanceSlurmLog},
+		{Name: "slurmd", Kind: Logs, Recognise: recogniseSlurmd, Advance: advanceSlurmLog},
+	}
+}
+
+// recogniseTable judges lines as the output of one tool. The job tools share a parser, so each
+// accepts the other's output with a lower score.
+func recogniseTable(tool string, lines []string) Match {
+	for i, line := range lines {
+		t := readHeader(line)
+		if t == nil || strings.ContainsAny(line, "0123456789") {
+			continue
+		}
+		switch underlined := i+1 < len(lines) && strings.HasPrefix(strings.TrimSpace(lines[i+1]), "---"); {
+		case t.listsJobs() && tool != "sinfo" && len(t.Columns) > 1:
+			return t.judgeJobs(tool)
+		case t.listsNodes() && !t.has("start", "end", "jobname", "exitcode") && !underlined:
+			if tool == "sinfo" {
+				return Match{Score: 0.9}
+			}
+			return Match{}
+		case tool == "sacct" && !t.listsJobs() && t.has("state") && (t.delimiter != "" || underlined):
+			return Match{Score: 0.4, Problem: errors.New("the dump has no JobID column. Make one with:\n  " + sacctCommand)}
+		}
+	}
+	return recogniseHeaderless(tool, lines)
+}
+
+func (t *SlurmTable) judgeJobs(tool string) Match {
+	fromSqueue := t.has("st", "starttime", "submittime", "nodelist(reason)", "time")
+	m := Match{Score: 0.95}
+	command := sacctCommand
+	if fromSqueue {
+		command = squeueCommand
+	}
+	if fromSqueue != (tool == "squeue") {
+		m.Score = 0.9
+	}
+	if t.delimiter == "" {
+		m.Problem = errors.New("this is Slurm's fixed-width output, which cuts long values short. Make a full dump with:\n  " + command)
+		return m
+	}
+	var missing []string
+	for _, names := range [][]string{
+		{"State", "st"}, {"Start", "starttime"}, {"End", "endtime", "elapsed", "elapsedraw", "time"}, {"NodeList", "nodelist(reason)"},
+	} {
+		if !t.has(SlurmName(names[0])) && !t.has(names[1:]...) {
+			missing = append(missing, names[0])
+		}
+	}
+	if len(missing) > 0 {
+		m.Warning = fmt.Sprintf("the dump lacks %s, which verdicts need. Make a full one with:\n  %s", strings.Join(missing, ", "), command)
+	}
+	return m
+}
+
+// recogniseHeaderless looks for delimited lines that hold a state as Slurm words it.
+func recogniseHeaderless(tool string, lines []string) Match {
+	isRecord := func(line string) bool {
+		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("|;,\t#", r) })
+		for i := range fields {
+			fields[i] = strings.TrimSpace(fields[i])
+		}
+		if tool == "sinfo" {
+			return len(fields) > 1 && slices.ContainsFunc(fields, nodeStatePattern.MatchString)
+		}
+		return slices.ContainsFunc(fields, jobStatePattern.MatchString) && slices.ContainsFunc(fields, jobIDPattern.MatchString)
+	}
+	if shareOfLines(lines, isRecord) < 0.5 {
+		return Match{}
+	}
+	problem := "the dump has no header line. Name its columns in order with --columns, such as --columns JobID,State,Start,End,NodeList"
+	switch first := lines[slices.IndexFunc(lines, isRecord)]; {
+	case tool == "sinfo":
+		problem = "the listing has no header line. Name its columns in order with --columns, such as --columns NodeList,CPUs,State"
+	case strings.Count(first, "|") == strings.Count(xdmodColumns, ","):
+		problem = "the dump has no header line. Name its columns in order with --columns; if it was made for Open XDMoD:\n  --columns " + xdmodColumns
+	}
+	if tool != "sinfo" {
+		problem += "\nor make a new one with:\n  " + sacctCommand
+	}
+	return Match{Score: 0.6, NeedsColumns: true, Problem: errors.New(problem)}
+}
+
+// shareOfLines is the fraction of the lines with any text that pass a test.
+func shareOfLines(lines []string, test func(string) bool) float64 {
+	passed, all := 0, 0
+	for _, line := range lines {
+		if strings.TrimSpace(line) == "" || chatter.MatchString(line) {
+			continue
+		}
+		if all++; test(line) {
+			passed++
+		}
+	}
+	return float64(passed) / float64(max(all, 1))
+}
+
+var jobcompLine = regexp.MustCompile(`(?i)^\s*JobId=\d+ UserId=.* JobState=`)
+
+func recogniseJobcomp(lines []string) Match {
+	if share := shareOfLines(lines, jobcompLine.MatchString); share > 0 {
+		return Match{Score: 0.5 + share/2}
+	}
+	return Match{}
+}
+
+// ScontrolRecord matches the first line of a job or node in the output of scontrol show.
+var ScontrolRecord = regexp.MustCompile(`(?i)^\s*(JobId=\d+ (ArrayJobId|HetJobId|PackJobId|JobName|Name)=|NodeName=\S+ (Arch|CoresPerSocket)=)`)
+
+func recogniseScontrol(lines []string) Match {
+	if slices.ContainsFunc(lines[:min(len(lines), 10)], ScontrolRecord.MatchString) {
+		return Match{Score: 0.9}
+	}
+	return Match{}
+}
+
+// completeScontrol holds back the last record, unless a blank line ends it or it is on one line.
+func completeScontrol(_ *wire.Header, lines []byte) int {
+	complete, at := len(lines), 0
+	for line := range strings.Lines(string(lines)) {
+		if strings.TrimSpace(line) == "" {
+			complete = len(lines)
+		} else if ScontrolRecord.MatchString(line) {
+			if complete = at; strings.Contains(line, "State=") {
+				complete = len(lines)
+			}
+		}
+		at += len(line)
+	}
+	return complete
 }

@@ -1,0 +1,123 @@
+// Package slurm reads the values that all of Slurm's formats share. Each format's package finds a
+// record's fields, and this one makes them into rows.
+package slurm
+
+import "strings"
+
+// Field is a fact about a job or node, whatever a format calls it.
+type Field uint8
+
+// The fields. Ignored stands for every one that Inquest does not read.
+const (
+	Ignored Field = iota
+	JobID
+	RawID
+	ArrayJob
+	ArrayTask
+	HetJob
+	HetOffset
+	Cluster
+	User
+	UID
+	Group
+	Account
+	Partition
+	QOS
+	Name
+	WorkDir
+	Output
+	Submit
+	Eligible
+	Start
+	End
+	Elapsed
+	ElapsedSeconds
+	Suspended
+	State
+	Reason
+	ExitCode
+	FailedNode
+	EndedBy
+	NodeList
+	NodeCount
+	CPUs
+	RequestedCPUs
+	RequestedMemory
+	AllocatedTRES
+	RequestedTRES
+	AllocatedGRES
+	GRESPerNode
+	TimeLimit
+	TotalCPU
+	MaxRSS
+	NodeName
+	NodeMemory
+	ReasonTime
+	fieldCount
+)
+
+// Fields holds one record's values as Slurm wrote them.
+type Fields [fieldCount]string
+
+// fieldNames gives each field's names in sacct, squeue, sinfo, scontrol and jobcomp.
+var fieldNames = Fields{
+	JobID: "jobid", RawID: "jobidraw", ArrayJob: "arrayjobid", ArrayTask: "arraytaskid",
+	HetJob: "hetjobid packjobid", HetOffset: "hetjoboffset packjoboffset", Cluster: "cluster",
+	User: "user userid username", UID: "uid", Group: "group groupid", Account: "account", Partition: "partition", QOS: "qos",
+	Name: "jobname name", WorkDir: "workdir", Output: "stdout",
+	Submit: "submit submittime", Eligible: "eligible eligibletime", Start: "start starttime", End: "end endtime",
+	Elapsed: "elapsed time runtime timeused", ElapsedSeconds: "elapsedraw", Suspended: "suspended",
+	State: "state jobstate st", Reason: "reason", ExitCode: "exitcode", FailedNode: "failednode",
+	NodeList: "nodelist nodelist(reason)", NodeCount: "nnodes allocnodes nodes numnodes nodecnt",
+	CPUs: "ncpus alloccpus cpus numcpus proccnt cputot", RequestedCPUs: "reqcpus", RequestedMemory: "reqmem",
+	AllocatedTRES: "alloctres tresalloc", RequestedTRES: "reqtres tres", AllocatedGRES: "allocgres", GRESPerNode: "gres reqgres trespernode",
+	TimeLimit: "timelimit timelimitraw", TotalCPU: "totalcpu", MaxRSS: "maxrss",
+	NodeName: "nodename hostnames", NodeMemory: "memory realmemory", ReasonTime: "timestamp",
+}
+
+var fieldsByName = func() map[string]Field {
+	all := map[string]Field{}
+	for field, names := range fieldNames {
+		for name := range strings.FieldsSeq(names) {
+			all[name] = Field(field)
+		}
+	}
+	return all
+}()
+
+// FieldNamed finds a field by a name as schemas.SlurmName spells it.
+func FieldNamed(name string) Field { return fieldsByName[name] }
+
+// Set gives a field its value, unless an earlier column did.
+func (f *Fields) Set(field Field, value string) {
+	value = strings.TrimSpace(value)
+	switch old := f[field]; {
+	case old == "":
+		f[field] = value
+	case field == JobID && strings.ContainsAny(value, "_+"):
+		// squeue calls both of a job's ids JOBID.
+		f[JobID], f[RawID] = value, old
+	case field == JobID && f[RawID] == "":
+		f[RawID] = value
+	case field == State && len(value) > len(old):
+		// sinfo and squeue can give the state both short and in full.
+		f[State] = value
+	}
+}
+
+// isAbsent reports whether a value is one of Slurm's words for nothing.
+func isAbsent(value string) bool {
+	switch value {
+	case "", "Unknown", "unknown", "None", "none", "NONE", "N/A", "n/a", "(null)", "INVALID", "NOT_SET":
+		return true
+	}
+	return false
+}
+
+// text returns a value that is a name. Only "(null)" is no name: a user can be called "unknown".
+func (f *Fields) text(field Field) string {
+	if f[field] == "(null)" {
+		return ""
+	}
+	return f[field]
+}

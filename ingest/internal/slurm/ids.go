@@ -1,0 +1,93 @@
+package slurm
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// MaxArrayTasks is the most tasks that one record of an array is expanded to. A larger range stays
+// one row, with the range as its id.
+const MaxArrayTasks = 100_000
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// SetIDs reads an id such as 7, 7.batch, 7_3.0, 7+1 or 7_[4-9%2], and the raw id if it is known.
+func SetIDs(job *schemas.JobRecord, id, raw string) error {
+	job.Scheduler = "slurm"
+	if job.JobID = id; !strings.Contains(id, "[") {
+		job.JobID, job.Step, _ = strings.Cut(id, ".")
+	}
+	base, part := job.JobID, "0"
+	if i := strings.IndexAny(base, "_+"); i >= 0 {
+		base, part = base[:i], base[i+1:]
+		job.ParentID = base
+	}
+	isRange := strings.HasPrefix(part, "[") && strings.Trim(part, "[]0123456789,-:%.") == ""
+	if !isNumber(base) || !isNumber(part) && !isRange {
+		return fmt.Errorf("%q is not a Slurm job id; check that the columns are as the header or --columns says", id)
+	}
+	// The raw id of a range is that of whichever task starts last.
+	if raw, _, _ = strings.Cut(raw, "."); isNumber(raw) && raw != job.JobID && !isRange {
+		job.RawID = raw
+	}
+	return nil
+}
+
+// ids returns the id as users type it, which some formats give only in parts, and the raw id.
+func (f *Fields) ids() (id, raw string) {
+	if id, raw = f[JobID], f[RawID]; id == "" {
+		id = raw
+	}
+	base, step, isStep := strings.Cut(id, ".")
+	switch task := f[ArrayTask]; {
+	case !isNumber(base):
+		return id, raw
+	case isNumber(f[ArrayJob]) && f[ArrayJob] != "0" && !isAbsent(task) && task != "4294967294":
+		if !isNumber(task) {
+			task = "[" + task + "]"
+		}
+		id = f[ArrayJob] + "_" + task
+	case isNumber(f[HetJob]) && f[HetJob] != "0" && isNumber(f[HetOffset]):
+		id = f[HetJob] + "+" + f[HetOffset]
+	default:
+		return id, raw
+	}
+	if isStep {
+		id += "." + step
+	}
+	return id, base
+}
+
+// taskIDs lists the tasks of an id such as 7_[1,4-10:2%3]. It returns nil for an id with no
+// range, and for a range that is too large or that Slurm cut short.
+func taskIDs(id string) (tasks []string) {
+	prefix, list, _ := strings.Cut(id, "[")
+	list, closed := strings.CutSuffix(list, "]")
+	if !closed {
+		return nil
+	}
+	list, _, _ = strings.Cut(list, "%")
+	for item := range strings.SplitSeq(list, ",") {
+		item, stride, hasStride := strings.Cut(item, ":")
+		if !hasStride {
+			stride = "1"
+		}
+		low, high, isRange := strings.Cut(item, "-")
+		if !isRange {
+			high = low
+		}
+		first, err1 := strconv.ParseUint(low, 10, 32)
+		last, err2 := strconv.ParseUint(high, 10, 32)
+		by, err3 := strconv.ParseUint(stride, 10, 32)
+		if err1 != nil || err2 != nil || err3 != nil || by == 0 || last < first || len(tasks)+int((last-first)/by) >= MaxArrayTasks {
+			return nil
+		}
+		for task := first; task <= last; task += by {
+			tasks = append(tasks, prefix+strconv.FormatUint(task, 10))
+		}
+	}
+	return tasks
+}

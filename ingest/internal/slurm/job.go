@@ -1,0 +1,209 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
+	"github.com/inquest-hpc/inquest/schemas/wire"
+)
+
+// maxChunkJobs stops the arrays of one chunk from being expanded past what a worker can hold.
+const maxChunkJobs = 5 * MaxArrayTasks
+
+// Parser adds the records of one chunk to its rows.
+type Parser struct {
+	rows   *schemas.Rows
+	zone   *time.Location
+	readAt time.Time
+	// nodes holds the host lists already expanded: a job's steps repeat its list.
+	nodes map[string][]string
+}
+
+// NewParser returns a parser for a chunk. It fails if the chunk's zone is unknown.
+func NewParser(chunk *wire.Chunk, rows *schemas.Rows) (*Parser, error) {
+	zone, err := schemas.LoadZone(chunk.Zone)
+	return &Parser{rows: rows, zone: zone, readAt: chunk.ReadAt, nodes: map[string][]string{}}, err
+}
+
+// AddJob adds a job, a step, or each task of a range. A record whose id, times or nodes cannot be
+// read is rejected. One with a lesser flaw is kept without that value, and rejected as well.
+func (p *Parser) AddJob(line uint64, raw string, f *Fields) {
+	job := schemas.JobRecord{Line: line}
+	if err := p.readEssentials(&job, f); err != nil {
+		p.rows.Reject(line, raw, err)
+		return
+	}
+	readNames(&job, f)
+	if err := readAmounts(&job, f); err != nil {
+		p.rows.Reject(line, raw, fmt.Errorf("the job is kept without a value that cannot be read: %w", err))
+	}
+	p.Add(&job)
+}
+
+// Add adds a record, once for each task if its id is a range.
+func (p *Parser) Add(job *schemas.JobRecord) {
+	var tasks []string
+	if len(p.rows.Jobs) < maxChunkJobs {
+		tasks = taskIDs(job.JobID)
+	}
+	if tasks == nil {
+		p.rows.Jobs = append(p.rows.Jobs, *job)
+	}
+	for _, id := range tasks {
+		p.rows.Jobs = append(p.rows.Jobs, *job)
+		p.rows.Jobs[len(p.rows.Jobs)-1].JobID = id
+	}
+}
+
+// Nodes expands a host list. The result is shared, and must not be changed.
+func (p *Parser) Nodes(list string) ([]string, error) {
+	// squeue puts a waiting job's reason, in brackets, where its nodes will be.
+	if isAbsent(list) || isUnassigned(list) || list[0] == '(' {
+		return nil, nil
+	}
+	names, ok := p.nodes[list]
+	if !ok {
+		var err error
+		if names, err = hostlist.Expand(list); err != nil {
+			return nil, fmt.Errorf("NodeList: %w", err)
+		}
+		p.nodes[list] = names
+	}
+	return names, nil
+}
+
+func isUnassigned(list string) bool {
+	return strings.EqualFold(list, "None assigned") || list == "(null)"
+}
+
+func (p *Parser) readEssentials(job *schemas.JobRecord, f *Fields) (err error) {
+	id, rawID := f.ids()
+	if err := SetIDs(job, id, rawID); err != nil {
+		return err
+	}
+	if err := readState(job, f); err != nil {
+		return err
+	}
+	if job.Nodes, err = p.Nodes(f[NodeList]); err != nil {
+		return err
+	}
+	var floor *time.Time
+	if n := len(p.rows.Jobs); job.Step != "" && n > 0 && p.rows.Jobs[n-1].JobID == job.JobID {
+		floor = p.rows.Jobs[n-1].Start
+	}
+	elapsed := f.elapsed()
+	if err := p.setTimes(job, f, floor, elapsed); err != nil {
+		return err
+	}
+	p.settleWindow(job, f, elapsed)
+	return nil
+}
+
+// elapsed is the time from start to end, or to the moment of the dump, if the record gives it.
+func (f *Fields) elapsed() *time.Duration {
+	text := f[Elapsed]
+	if f[ElapsedSeconds] != "" {
+		text = "0:" + f[ElapsedSeconds]
+	}
+	seconds, err := parseSeconds(text)
+	if err != nil || seconds > 1e9 {
+		return nil
+	}
+	if suspended, err := parseSeconds(f[Suspended]); err == nil && suspended < 1e9 {
+		seconds += suspended
+	}
+	return new(time.Duration(seconds * float64(time.Second)))
+}
+
+func readState(job *schemas.JobRecord, f *Fields) error {
+	if f[State] == "" {
+		return nil
+	}
+	word, by, _ := strings.Cut(strings.ToUpper(f[State]), " BY ")
+	word = strings.TrimSuffix(word, "+")
+	state, known := states[word]
+	switch {
+	case strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "":
+		return fmt.Errorf("%q is not a job state; check that the columns are as the header or --columns says", f[State])
+	case !known:
+		state, job.StateReason = schemas.StateUnknown, f[State]
+	case state == schemas.StatePending && !isAbsent(f[Reason]):
+		job.StateReason = f[Reason]
+	case len(word) > 3 && !strings.HasPrefix(string(state), strings.ToLower(word)):
+		job.StateReason = word
+	}
+	job.State, job.EndedBy = state, cmp.Or(by, f[EndedBy])
+	return nil
+}
+
+// settleWindow drops the times that are forecasts, and finds the moment that the record describes.
+func (p *Parser) settleWindow(job *schemas.JobRecord, f *Fields, elapsed *time.Duration) {
+	waiting, running := job.State == schemas.StatePending, job.State == schemas.StateRunning
+	if waiting || running {
+		job.End = nil
+	}
+	ended := !waiting && !running && (job.State != "" || job.End != nil)
+	noStart := job.Start == nil && (f[Start] == "None" || f[Start] != "" && job.State == schemas.StateCancelled && job.Nodes == nil)
+	if job.NeverRan = ended && job.Step == "" && (isUnassigned(f[NodeList]) || noStart); job.NeverRan || waiting {
+		job.Start, job.Nodes, elapsed = nil, nil, nil
+	}
+	if elapsed != nil {
+		completeWindow(job, f, *elapsed, ended)
+	}
+	if job.Seen.IsZero() {
+		var start *time.Time
+		if ended {
+			start = cmp.Or(job.Start, job.Submit)
+		}
+		job.Seen = *cmp.Or(job.End, start, &p.readAt)
+	}
+}
+
+// completeWindow works out from the elapsed time what a dump has no column for.
+func completeWindow(job *schemas.JobRecord, f *Fields, elapsed time.Duration, ended bool) {
+	switch {
+	case job.Start != nil && job.End == nil:
+		if job.Seen = job.Start.Add(elapsed); ended && f[End] == "" {
+			job.End = new(job.Seen)
+		}
+	case job.End != nil && f[Start] == "":
+		job.Start = new(job.End.Add(-elapsed))
+	}
+}
+
+func readNames(job *schemas.JobRecord, f *Fields) {
+	// jobcomp and scontrol write name(number).
+	user, uid, _ := strings.Cut(f.text(User), "(")
+	job.User = user
+	job.Group, _, _ = strings.Cut(f.text(Group), "(")
+	job.Account, job.Queue, job.QOS = f.text(Account), f.text(Partition), f.text(QOS)
+	job.Name, job.WorkDir, job.FailedNode = f.text(Name), f.text(WorkDir), f.text(FailedNode)
+	if !isAbsent(f[Cluster]) {
+		job.SchedulerCluster = f[Cluster]
+	}
+	if job.EndedBy != "" && user != "" && job.EndedBy == cmp.Or(f[UID], strings.TrimSuffix(uid, ")")) {
+		job.EndedBy = user + " (uid " + job.EndedBy + ")"
+	}
+	job.Output = outputPath(job, f.text(Output))
+}
+
+// outputPath fills in an sbatch file name pattern. For a range of tasks there is no one path.
+func outputPath(job *schemas.JobRecord, pattern string) string {
+	if pattern == "" || strings.Contains(job.JobID, "[") {
+		return ""
+	}
+	if strings.Contains(pattern, "%") {
+		array, task, _ := strings.Cut(job.JobID, "_")
+		pattern = strings.NewReplacer("%%", "%", "%j", cmp.Or(job.RawID, job.JobID), "%A", array, "%a", cmp.Or(task, "%a"),
+			"%u", job.User, "%x", job.Name).Replace(pattern)
+	}
+	if path.IsAbs(pattern) {
+		return pattern
+	}
+	return path.Join(job.WorkDir, pattern)
+}

@@ -1,0 +1,169 @@
+package framing
+
+import (
+	"errors"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/inquest-hpc/inquest/schemas/wire"
+)
+
+// maxRecordLines is how many lines the free text of one record may run to.
+const maxRecordLines = 1000
+
+// SlurmRow is one record of a SlurmTable. It is valid until the next.
+type SlurmRow struct {
+	Table *SlurmTable
+	// Line counts the lines of the text before the record.
+	Line int
+	Text string
+	// Fields has a value for each column, unless Err is set.
+	Fields []string
+	Err    error
+
+	// unfinished is set when more lines might complete the record, which starts at byte offset.
+	unfinished bool
+	offset     int
+}
+
+// chatter matches what a terminal adds to a dump: the prompt and command, and the tool's own notes.
+var chatter = regexp.MustCompile(`^([^|]*[$#%>] *|)(\w+=\S+ +)*(sudo +)?(sacct|squeue|sinfo|scontrol)( |$)|^(\[.*\] ?|\S+@\S+ ?)?[$#] *$|^CLUSTER: \S+$|^\w{3} \w{3} +\d+ [\d:]{8} \d{4}$`)
+
+// SlurmRows yields the records in text. preamble is the header or column list in force at its start.
+func SlurmRows(preamble, text string) iter.Seq[*SlurmRow] {
+	return func(yield func(*SlurmRow) bool) {
+		s := rowScanner{text: text, table: readHeader(preamble)}
+		for s.at < len(s.text) {
+			if s.scan() && !yield(&s.row) {
+				return
+			}
+		}
+	}
+}
+
+type rowScanner struct {
+	text     string
+	at, line int
+	table    *SlurmTable
+	row      SlurmRow
+	fields   []string
+}
+
+// peek returns the next line and the offset of the one after.
+func (s *rowScanner) peek() (line string, next int) {
+	line, _, _ = strings.Cut(s.text[s.at:], "\n")
+	return TrimLineEnd(line), min(s.at+len(line)+1, len(s.text))
+}
+
+// scan consumes one record, or one line that is not a record, and reports which it was.
+func (s *rowScanner) scan() bool {
+	line, next := s.peek()
+	s.row = SlurmRow{Table: s.table, Line: s.line, Text: line, offset: s.at}
+	s.at, s.line = next, s.line+1
+	if strings.TrimSpace(line) == "" {
+		return false
+	}
+	if t := tableOf(line); t != nil {
+		s.table = t
+		return false
+	}
+	t := s.table
+	if t == nil {
+		s.row.Err = errors.New("no header line comes before this record; name its columns with --columns")
+		return strings.Count(line, "|") > 0 && !chatter.MatchString(line)
+	}
+	var delimiter string
+	if s.fields, delimiter = t.split(s.fields, line); len(s.fields) < len(t.Columns) || t.delimiter == "" {
+		if chatter.MatchString(line) || t.endsInProse() && !t.startsRecord(s.fields) {
+			return false
+		}
+		delimiter = s.join(delimiter)
+	}
+	s.row.Fields, s.row.Err = t.fit(s.fields, delimiter)
+	return true
+}
+
+// tableOf returns the table that a line is the header of, or nil.
+func tableOf(line string) *SlurmTable {
+	// Most records show themselves by a digit, which saves splitting them twice.
+	if strings.ContainsAny(line, "0123456789") {
+		return nil
+	}
+	if t := readHeader(line); t != nil && (t.listsJobs() || t.listsNodes()) {
+		return t
+	}
+	return nil
+}
+
+// endsInProse reports whether the last column is text that often runs over several lines, and that
+// Inquest does not keep. A stray line after a name, which it does keep, is more likely damage.
+func (t *SlurmTable) endsInProse() bool {
+	last := t.Columns[len(t.Columns)-1]
+	return last == "submitline" || strings.HasSuffix(last, "comment")
+}
+
+// startsRecord reports whether too few fields are the beginning of a record rather than prose.
+func (t *SlurmTable) startsRecord(fields []string) bool {
+	for i, field := range fields {
+		if p := t.shapes[min(i, len(t.shapes)-1)].pattern; p != nil && !p.MatchString(strings.TrimSpace(field)) {
+			return false
+		}
+	}
+	return len(fields) > 1
+}
+
+// join extends a record that stops inside free text with the lines that complete it. If they do
+// not, it consumes none of them.
+func (s *rowScanner) join(delimiter string) string {
+	t, ahead := s.table, *s
+	isFree := func(s shape) bool { return s.free }
+	if len(s.fields) >= len(t.Columns) || !slices.ContainsFunc(t.shapes[:len(s.fields)], isFree) {
+		return delimiter
+	}
+	for count := len(s.fields); ahead.line-s.line < maxRecordLines; {
+		if ahead.at == len(s.text) {
+			s.row.unfinished = true
+			break
+		}
+		line, next := ahead.peek()
+		own, ownDelimiter := t.split(nil, line)
+		if _, err := t.fit(own, ownDelimiter); err == nil {
+			break
+		}
+		ahead.at, ahead.line = next, ahead.line+1
+		if count += strings.Count(line, delimiter); count < len(t.Columns) {
+			continue
+		}
+		text := strings.ReplaceAll(TrimLineEnd(s.text[s.row.offset:next]), "\r\n", "\n")
+		fields, joined := t.split(nil, text)
+		if len(fields) >= len(t.Columns) && len(fields) <= len(t.Columns)+maxSurplus && t.refit(fields, joined, true) != nil {
+			s.at, s.line, s.row.Text, s.fields = ahead.at, ahead.line, text, fields
+			return joined
+		}
+		if len(fields) > len(t.Columns) {
+			break
+		}
+	}
+	return delimiter
+}
+
+// completeRows holds back a record whose free text runs past the last line.
+func completeRows(next *wire.Header, lines []byte) int {
+	for row := range SlurmRows(next.Preamble, string(lines)) {
+		if row.unfinished {
+			return row.offset
+		}
+	}
+	return len(lines)
+}
+
+// advanceRows keeps the latest header, since dumps with different columns get concatenated.
+func advanceRows(header *wire.Header, payload []byte) {
+	for line := range strings.Lines(string(payload)) {
+		if line = TrimLineEnd(line); tableOf(line) != nil {
+			header.Preamble = strings.Clone(line)
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package framing
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// maxSurplus is how many delimiters the free text of one record may hold.
+const maxSurplus = 512
+
+// SlurmTable is the layout of the delimited output of sacct, squeue or sinfo.
+type SlurmTable struct {
+	// Columns holds the names, as SlurmName spells them.
+	Columns []string
+
+	header    string
+	delimiter string
+	shapes    []shape
+	// trailing is set when every line ends in a delimiter, as with sacct -p.
+	trailing bool
+}
+
+// readHeader reads a header line or a column list. It returns nil if the line is neither.
+func readHeader(line string) *SlurmTable {
+	if strings.ContainsAny(line[:min(len(line), 6)], "0123456789") {
+		return nil
+	}
+	text := strings.TrimLeft(line, "\ufeff# \t")
+	isName := func(r rune) bool { return r == '_' || r == '%' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	rest := strings.TrimLeftFunc(strings.TrimPrefix(text, `"`), isName)
+	delimiter := rest[:len(rest)-len(strings.TrimLeftFunc(rest, func(r rune) bool { return !isName(r) }))]
+	t := &SlurmTable{header: line, delimiter: strings.Trim(delimiter, ` "`)}
+	names := strings.Fields(text)
+	if t.delimiter != "" {
+		text, t.trailing = strings.CutSuffix(strings.TrimRight(text, " "), t.delimiter)
+		names = strings.Split(text, t.delimiter)
+	}
+	known := 0
+	for _, name := range names {
+		name = SlurmName(name)
+		s, ok := shapes[name]
+		if ok {
+			known++
+		}
+		t.Columns, t.shapes = append(t.Columns, name), append(t.shapes, s)
+		// A job's values can be any words, but its id is not a word.
+		if name != "" && name[0] >= '0' && name[0] <= '9' {
+			return nil
+		}
+	}
+	if known < 2 && !t.has("jobid") || t.delimiter == "" && known*3 < len(names) {
+		return nil
+	}
+	return t
+}
+
+func (t *SlurmTable) has(anyOf ...string) bool {
+	return slices.ContainsFunc(anyOf, func(name string) bool { return slices.Contains(t.Columns, name) })
+}
+
+func (t *SlurmTable) listsJobs() bool { return t.has("jobid", "jobidraw") }
+
+func (t *SlurmTable) listsNodes() bool {
+	return !t.listsJobs() && t.has("nodelist", "hostnames") && t.has("state")
+}
+
+// delimiterOf finds a record's delimiter. A comma in the header decides nothing, as a column list
+// given by the user has commas whatever the file has.
+func (t *SlurmTable) delimiterOf(text string) string {
+	if t.delimiter != "," {
+		return t.delimiter
+	}
+	best, most := ",", 0
+	for _, candidate := range [...]string{"|#", ";|;", "^|^", "|", "\t", ";", ","} {
+		n := strings.Count(text, candidate)
+		if n > 0 && n >= len(t.Columns)-1 {
+			return candidate
+		}
+		if n > most && (candidate != "," || most == 0) {
+			best, most = candidate, n
+		}
+	}
+	return best
+}
+
+// split cuts a record at every delimiter, reusing the memory of fields.
+func (t *SlurmTable) split(fields []string, text string) (_ []string, delimiter string) {
+	fields = fields[:0]
+	if delimiter = t.delimiterOf(text); delimiter == "" {
+		return slices.AppendSeq(fields, strings.FieldsSeq(text)), " "
+	}
+	if t.trailing {
+		text = strings.TrimSuffix(strings.TrimRight(text, " "), delimiter)
+	}
+	// Slurm never quotes, but a spreadsheet does.
+	if len(delimiter) == 1 && strings.Contains(text, `"`) && (delimiter != "|" || strings.Contains(t.header, `"`)) {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.Comma = rune(delimiter[0])
+		if quoted, err := reader.Read(); err == nil && len(quoted) == len(t.Columns) {
+			return quoted, delimiter
+		}
+	}
+	fields = slices.AppendSeq(fields, strings.SplitSeq(text, delimiter))
+	if n := len(fields); t.delimiter == "," && n > len(t.Columns) && fields[n-1] == "" && delimiter != "," {
+		fields = fields[:n-1]
+	}
+	return fields, delimiter
+}
+
+// fit gives each column one value, by returning surplus fields to the text that they were cut from.
+func (t *SlurmTable) fit(fields []string, delimiter string) ([]string, error) {
+	surplus := len(fields) - len(t.Columns)
+	if surplus == 0 {
+		return fields, nil
+	}
+	mismatch := fmt.Errorf("%d fields for %d columns", len(fields), len(t.Columns))
+	if surplus < 0 || surplus > maxSurplus {
+		return nil, mismatch
+	}
+	early, late := t.refit(fields, delimiter, true), t.refit(fields, delimiter, false)
+	if early == nil {
+		return nil, mismatch
+	}
+	for i, s := range t.shapes {
+		if s.identity && early[i] != late[i] {
+			return nil, errors.New("free text holds the delimiter, and the record can be read in two ways; dump it with another --delimiter")
+		}
+	}
+	return early, nil
+}
+
+// refit finds values that suit every column's shape, giving the surplus to the earliest columns
+// that can take it or to the latest. It returns nil if there are none.
+func (t *SlurmTable) refit(fields []string, delimiter string, earliest bool) []string {
+	values := make([]string, len(t.Columns))
+	failed := map[[2]int]bool{}
+	var place func(column, at int) bool
+	place = func(column, at int) bool {
+		if column == len(values) || failed[[2]int{column, at}] {
+			return column == len(values) && at == len(fields)
+		}
+		s, spare := t.shapes[column], 0
+		if s.free || s.list && delimiter == "," {
+			spare = len(fields) - at - (len(values) - column)
+		}
+		for extra := range spare + 1 {
+			if earliest {
+				extra = spare - extra
+			}
+			if next := at + extra + 1; place(column+1, next) {
+				values[column] = strings.Join(fields[at:next], delimiter)
+				if s.pattern == nil || s.pattern.MatchString(strings.TrimSpace(values[column])) {
+					return true
+				}
+			}
+		}
+		failed[[2]int{column, at}] = true
+		return false
+	}
+	if !place(0, 0) {
+		return nil
+	}
+	return values
+}
