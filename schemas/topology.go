@@ -1,10 +1,6 @@
 package schemas
 
-import (
-	"strings"
-
-	"github.com/inquest-hpc/inquest/schemas/internal/topology"
-)
+import "github.com/inquest-hpc/inquest/schemas/internal/topology"
 
 // The types that describe where nodes are.
 type (
@@ -17,8 +13,8 @@ type (
 )
 
 // LoadTopology reads a site's layout.
-func LoadTopology(settings TopologySettings) (*Topology, error) {
-	return topology.Load(settings, strings.ToLower)
+func LoadTopology(settings TopologySettings, names NodeNames) (*Topology, error) {
+	return topology.Load(settings, names.Normalise)
 }
 
 // Enclosing returns the BlueGene locations that name lies inside, innermost first.

@@ -51,7 +51,7 @@ func (t *Topology) Place(node string) string {
 	if len(node) != len("bgl000") || !slices.Contains(defaultPrefixes, node[:3]) {
 		return node
 	}
-	x, y, z := strings.IndexByte(hexDigits, strings.ToUpper(node[3:4])[0]), node[4]-'0', node[5]-'0'
+	x, y, z := strings.IndexByte(hexDigits, node[3]), node[4]-'0', node[5]-'0'
 	if x < 0 || y > 7 || z > 3 {
 		return node
 	}
@@ -76,7 +76,7 @@ func (t *Topology) schedulerNamesOf(location string) []string {
 		return nil
 	}
 	column := byte(strings.IndexByte(hexDigits, midplane[2]))
-	coordinates := strings.ToLower(string([]byte{midplane[1], '0' + column/2, column%2*2 + midplane[5]}))
+	coordinates := string([]byte{midplane[1], '0' + column/2, column%2*2 + midplane[5]})
 	names := make([]string, len(defaultPrefixes))
 	for i, prefix := range defaultPrefixes {
 		names[i] = prefix + coordinates

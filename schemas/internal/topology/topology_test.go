@@ -120,7 +120,7 @@ func TestMeetingIsSymmetric(t *testing.T) {
 		{nil, "R02-M1-N0", chip, true},
 		{nil, "bgl011", chip, true},
 		{nil, "bgl011", "R02", true},
-		{nil, "bgla00", "RA0-M0", true},
+		{nil, "bglA00", "RA0-M0", true},
 		{nil, "cn01", "cn01", true},
 		{nil, "R02-M0", chip, false},
 		{nil, "R02-M1-N1", "R02-M1-N10-J04", false},
