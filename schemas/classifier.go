@@ -1,0 +1,193 @@
+package schemas
+
+import (
+	"strings"
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
+	"github.com/inquest-hpc/inquest/schemas/internal/catalogue"
+)
+
+const (
+	// neighbourhood is how many lines from other nodes and programs may lie inside one report.
+	neighbourhood = 256
+	// maxSubjects bounds the events that one chunk's host lists expand to. It is over twice the
+	// largest cluster that Inquest is built for.
+	maxSubjects = 1 << 18
+	// bootMicros is how long after boot drivers may still be finding their ports unused.
+	bootMicros = uint64(10 * time.Minute / time.Microsecond)
+)
+
+// Classifier finds the events in log lines. It is not safe for concurrent use.
+type Classifier struct {
+	rules    *catalogue.Catalogue
+	matchers map[string]*catalogue.Matcher
+
+	// The rest describes the chunk in hand.
+	rows     *Rows
+	matcher  *catalogue.Matcher
+	context  lineContext
+	subjects int
+	seenUp   map[port]bool
+}
+
+type port struct{ node, device string }
+
+// NewClassifier returns a classifier for one goroutine.
+func (c *Catalogue) NewClassifier() *Classifier {
+	return &Classifier{rules: c.rules, matchers: map[string]*catalogue.Matcher{}, seenUp: map[port]bool{}}
+}
+
+// Classify appends to rows.Events what rows.Logs report. The events' strings share the memory of
+// the lines, their Attrs must not be changed, and their node names are not yet normalised.
+func (c *Classifier) Classify(rows *Rows) {
+	if len(rows.Logs) == 0 {
+		return
+	}
+	format := rows.Header.Format
+	if c.matcher = c.matchers[format]; c.matcher == nil {
+		c.matcher = c.rules.NewMatcher(format)
+		c.matchers[strings.Clone(format)] = c.matcher
+	}
+	c.rows, c.subjects = rows, 0
+	clear(c.seenUp)
+	for i := range rows.Logs {
+		var f finding
+		if c.find(i, &f) && !f.Rule.Ignore {
+			c.emit(&rows.Logs[i], &f)
+		}
+	}
+}
+
+// finding is a rule's hit, with what an event needs from the line that the rule matched.
+type finding struct {
+	catalogue.Hit
+	text, level string
+	uptime      uint64
+}
+
+// find classifies line i, which may stand for repeats of another.
+func (c *Classifier) find(i int, f *finding) bool {
+	text, uptime := catalogue.CutStamp(c.rows.Logs[i].Message)
+	if m := readMarker(text); m.kind != noMarker {
+		return c.findRepeated(i, m, uptime, f)
+	}
+	return c.match(i, text, uptime, f)
+}
+
+// match tries the rules on text, as if line i held it.
+func (c *Classifier) match(i int, text string, uptime uint64, f *finding) bool {
+	line := c.rows.line(i)
+	if line.Program == KernelProgram && (line.PID != 0 || line.Facility == "user") {
+		// Only a process has a pid or logs to this facility: it has borrowed the kernel's name.
+		return false
+	}
+	c.context = lineContext{c.rows, i}
+	hit, ok := c.matcher.Match(catalogue.Line{Program: line.Program, Level: line.Severity, Text: text}, &c.context)
+	if ok {
+		*f = finding{hit, text, line.Severity, uptime}
+	}
+	return ok
+}
+
+func (c *Classifier) emit(line *LogLine, f *finding) {
+	header := &c.rows.Header
+	event := Event{
+		Cluster:      header.Cluster,
+		Time:         time.UnixMicro(line.Micros).UTC(),
+		Node:         line.Node,
+		Reporter:     line.Node,
+		Type:         f.Rule.Type,
+		Severity:     f.Rule.SeverityOf(f.level),
+		Blame:        f.Rule.Blame,
+		Count:        f.Count,
+		Message:      f.text,
+		Device:       f.Device,
+		JobID:        f.Job,
+		Attrs:        f.Attrs,
+		Recovery:     f.Recovery,
+		Rule:         f.Rule.ID,
+		Generation:   c.rules.Generation(),
+		Vouched:      header.Kernel && line.Program == KernelProgram,
+		Origin:       header.Origin.String(),
+		UptimeMicros: f.uptime,
+		Stream:       header.Stream,
+		Line:         line.Line,
+	}
+	if f.Recovery {
+		event.Severity = SeverityInfo
+	}
+	if f.Rule.IfUpBefore && !c.judgePort(&event) {
+		return
+	}
+	if f.Nodes == "" {
+		c.rows.Events = append(c.rows.Events, event)
+		return
+	}
+	for _, event.Node = range c.expand(f.Nodes) {
+		c.rows.Events = append(c.rows.Events, event)
+	}
+}
+
+// judgePort reports whether a port's event is worth keeping. A port that is down at boot was
+// never in use; where nothing shows whether it was, the event is only a warning.
+func (c *Classifier) judgePort(event *Event) bool {
+	p := port{event.Node, event.Device}
+	switch {
+	case event.Recovery:
+		c.seenUp[p] = true
+	case c.seenUp[p] || event.UptimeMicros >= bootMicros:
+	case event.UptimeMicros > 0:
+		return false
+	case event.Severity != SeverityInfo:
+		event.Severity = SeverityWarning
+	}
+	return true
+}
+
+// expand returns the names in a host list. A list that is malformed or past the chunk's limit
+// stands as one name, so that the fault is kept and is not put down to its reporter.
+func (c *Classifier) expand(list string) []string {
+	if n, err := hostlist.Count(list); err == nil && n > 0 && (n == 1 || c.subjects+n <= maxSubjects) {
+		if names, err := hostlist.Expand(list); err == nil {
+			c.subjects += n
+			return names
+		}
+	}
+	return []string{list}
+}
+
+// line returns Logs[i], or Previous for -1.
+func (r *Rows) line(i int) *LogLine {
+	if i < 0 {
+		return &r.Previous
+	}
+	return &r.Logs[i]
+}
+
+// neighbour returns the index of the nearest line before (step -1) or after (step 1) line i that
+// has its node and, if sameProgram, its program.
+func (r *Rows) neighbour(i, step int, sameProgram bool) (int, bool) {
+	own := r.line(i)
+	for j := i + step; j >= max(-1, i-neighbourhood) && j < min(len(r.Logs), i+neighbourhood); j += step {
+		if other := r.line(j); other.Node == own.Node && (!sameProgram || other.Program == own.Program) {
+			return j, true
+		}
+	}
+	return 0, false
+}
+
+// lineContext finds a line's predecessor only when a rule asks for it.
+type lineContext struct {
+	rows  *Rows
+	index int
+}
+
+func (c *lineContext) Previous() string {
+	j, ok := c.rows.neighbour(c.index, -1, true)
+	if !ok {
+		return ""
+	}
+	text, _ := catalogue.CutStamp(c.rows.line(j).Message)
+	return text
+}

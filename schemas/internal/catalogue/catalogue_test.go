@@ -1,0 +1,48 @@
+package catalogue
+
+import (
+	"slices"
+	"testing"
+)
+
+func load(t testing.TB, sitePaths ...string) *Catalogue {
+	t.Helper()
+	c, err := Load(sitePaths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestBuiltInRulesAreValidAndPassTheirExamples(t *testing.T) {
+	c := load(t)
+	for _, r := range c.Rules() {
+		for _, err := range []error{r.checkPatterns(), r.validate()} {
+			if err != nil {
+				t.Fatalf("%s: %v", r.Place, err)
+			}
+		}
+	}
+	for _, r := range c.Rules() {
+		for _, err := range c.Check(r) {
+			t.Error(err)
+		}
+		if !r.Ignore && (r.Summary == "" || r.Advice == "") {
+			t.Errorf("%s: rule %s lacks a summary or advice", r.Place, r.ID)
+		}
+		if r.Slow() {
+			t.Errorf("%s: rule %s has a pattern with no literal for the prefilter", r.Place, r.ID)
+		}
+		if slices.Contains(r.Programs, "kernel") && slices.ContainsFunc(r.Match, func(p *Pattern) bool { return !isAnchored(p) }) {
+			t.Errorf("%s: rule %s could match text that the kernel only quotes", r.Place, r.ID)
+		}
+	}
+}
+
+func isAnchored(p *Pattern) bool { return p.source[0] == '^' || p.source[:5] == "(?s)^" }
+
+func BenchmarkLoad(b *testing.B) {
+	for b.Loop() {
+		load(b)
+	}
+}

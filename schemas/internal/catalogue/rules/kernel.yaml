@@ -1,0 +1,81 @@
+- id: hung-task
+  type: kernel.hung
+  severity: warning
+  blame: unknown
+  summary: had a task blocked in the kernel
+  advice: Read the stack that follows. If it is in Lustre, NFS or GPFS, look at the file servers.
+  programs: [kernel]
+  match: '^INFO: task (?P<comm>.+):(?P<pid>\d+) blocked (?:in I/O wait )?for more than (?P<seconds>\d+) seconds'
+  must_match: [{line: 'INFO: task kworker/3:1:4410 blocked for more than 122 seconds.', fields: {comm: 'kworker/3:1', pid: 4410}}]
+  must_not_match: ['"echo 0 > /proc/sys/kernel/hung_task_timeout_secs" disables this message.']
+
+- id: soft-lockup
+  type: kernel.lockup
+  severity: error
+  blame: node
+  summary: had a CPU stuck in the kernel
+  advice: Drain the node if it recurs.
+  threshold: {count: 3, period: 1h}
+  programs: [kernel]
+  match: '^(?:(?:NMI )?watchdog: )?BUG: soft lockup (?:- |detected on )CPU#(?P<cpu>\d+)(?: stuck for (?P<seconds>\d+)s! \[(?P<comm>.+):(?P<pid>\d+)\])?'
+  must_match: [{line: 'watchdog: BUG: soft lockup - CPU#4 stuck for 23s! [migration/4:31]', fields: {cpu: 4, seconds: 23, pid: 31}}]
+  must_not_match: ['watchdog: Delayed init of the lockup detector failed: -19']
+
+- id: hard-lockup
+  type: kernel.lockup
+  severity: fatal
+  blame: node
+  summary: locked up
+  advice: Drain and reboot the node.
+  programs: [kernel]
+  match:
+    - '^(?:(?:NMI )?watchdog: )?(?:CPU\d+: )?Watchdog detected hard LOCKUP on cpu (?P<cpu>\d+)'
+    - '^(?:rcu: )?(?:INFO: )?rcu_(?:sched|preempt|bh)(?:_state)? (?:self-)?detected stall'
+  must_match:
+    - 'NMI watchdog: Watchdog detected hard LOCKUP on cpu 9'
+    - 'rcu: INFO: rcu_preempt self-detected stall on CPU'
+    - 'INFO: rcu_sched detected stalls on CPUs/tasks:'
+  must_not_match: ['rcu: RCU calculated value of scheduler-enlistment delay is 25 jiffies.']
+
+- id: kernel-bug
+  type: kernel.oops
+  severity: fatal
+  blame: node
+  summary: &summary had its kernel crash
+  advice: &advice Drain the node, and keep the trace.
+  programs: [kernel]
+  match: '^(?:BUG: unable to handle |BUG: kernel NULL pointer|kernel BUG at |Unable to handle kernel )'
+  must_match:
+    - 'BUG: kernel NULL pointer dereference, address: 0000000000000010'
+    - 'BUG: unable to handle page fault for address: ffff9a0000001000'
+    - 'kernel BUG at mm/slub.c:380!'
+  must_not_match: ['BUG: sleeping function called from invalid context at mm/slab.h:421']
+
+# After one of the lines above, the kernel prints the page tables and then this line.
+- id: kernel-oops
+  type: kernel.oops
+  severity: fatal
+  blame: node
+  summary: *summary
+  advice: *advice
+  programs: [kernel]
+  match:
+    - '^(?:Internal error: )?(?:Oops: [0-9a-f]{4}|Oops: .*\[#\d+\]|Oops - BUG)'
+    - '^(?:divide error|invalid opcode|general protection fault|stack segment|double fault)(?:, .*)?: [0-9a-f]{4}\b'
+  continues: '^(?:PGD |PUD |IP: |#PF: |BUG: unable|BUG: kernel|kernel BUG at |\*pd|\[[0-9a-f]+\] \*?pgd=|Unable to handle kernel )'
+  must_match:
+    - {after: 'PGD 0 P4D 0', line: 'Oops: 0002 [#1] PREEMPT SMP NOPTI', fields: {count: 0}}
+    - {line: 'divide error: 0000 [#2] SMP NOPTI', fields: {count: 1}}
+    - 'general protection fault, probably for non-canonical address 0xdead000000000100: 0000 [#1] SMP'
+  must_not_match: ['traps: lmp[902] trap divide error ip:7f1a sp:7ffd error:0']
+
+- id: kernel-panic
+  type: kernel.panic
+  severity: fatal
+  blame: node
+  summary: panicked
+  advice: Requeue the job. Keep the console output or crash dump.
+  programs: [kernel]
+  match: '^Kernel panic - not syncing:? ?(?P<reason>.*)'
+  must_match: [{line: 'Kernel panic - not syncing: Fatal machine check', fields: {reason: Fatal machine check}}]
+  must_not_match: ['---[ end Kernel panic - not syncing: Fatal machine check ]---']
