@@ -137,7 +137,14 @@ func (db *DB) Address() string { return db.address }
 
 // Export streams a query's result in any ClickHouse output format. The query cannot write.
 func (db *DB) Export(ctx context.Context, format, query string) (io.ReadCloser, error) {
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 2}))
+	// The server refuses to change this setting for a user who is read-only already.
+	var readOnly uint8
+	if err := db.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readOnly); err != nil {
+		return nil, err
+	}
+	if readOnly == 0 {
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 1}))
+	}
 	return db.conn.QueryFormat(ctx, format, query)
 }
 

@@ -66,16 +66,19 @@ func (db *DB) run(ctx context.Context, script schemas.Script) error {
 }
 
 type storedTable struct {
-	Name     string   `ch:"table"`
-	Columns  []string `ch:"names"`
-	Comments []string `ch:"comments"`
+	Name       string   `ch:"table"`
+	Columns    []string `ch:"names"`
+	Comments   []string `ch:"comments"`
+	HasDeleted bool     `ch:"has_deleted"`
 }
 
 func (db *DB) storedTables(ctx context.Context) ([]storedTable, error) {
 	return Select[storedTable](ctx, db, `
-		SELECT table, groupArray(name) AS names, groupArray(comment) AS comments
+		WITH name NOT IN ('version', 'deleted') AS public
+		SELECT table, groupArrayIf(name, public) AS names, groupArrayIf(comment, public) AS comments,
+			toBool(max(name = 'deleted')) AS has_deleted
 		FROM (SELECT * FROM system.columns WHERE database = currentDatabase() ORDER BY table, position)
-		WHERE startsWith(table, @prefix) AND name NOT IN ('version', 'deleted')
+		WHERE startsWith(table, @prefix)
 		GROUP BY table ORDER BY table`, Args{"prefix": storedPrefix})
 }
 
@@ -91,6 +94,9 @@ func (db *DB) publishViews(ctx context.Context) error {
 		view := schemas.Script{Name: strings.TrimPrefix(table.Name, storedPrefix)}
 		view.Statements = []string{fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT `%s` FROM %s FINAL",
 			view.Name, strings.Join(table.Columns, "`, `"), table.Name)}
+		if table.HasDeleted {
+			view.Statements[0] += " WHERE deleted = 0"
+		}
 		if i := slices.IndexFunc(scripts, func(s schemas.Script) bool { return s.Name == view.Name }); i >= 0 {
 			view, scripts = scripts[i], slices.Delete(scripts, i, i+1)
 		}

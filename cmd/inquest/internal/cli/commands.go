@@ -1,0 +1,29 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// addCommands lists every command, in the order and groups of the help page.
+func (a *app) addCommands(root *cobra.Command) {
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Ask",
+		a.logsCommand(),
+		a.eventsCommand(),
+		a.sqlCommand(),
+	)
+	group("Run",
+		a.upCommand(),
+		a.ingestCommand(),
+		a.serveCommand(),
+	)
+	group("Look after",
+		a.statusCommand(),
+		a.versionCommand(),
+	)
+}

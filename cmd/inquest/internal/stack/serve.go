@@ -1,0 +1,60 @@
+package stack
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// Serve is the query role.
+func (s *Stack) Serve(ctx context.Context, listener net.Listener, token string) error {
+	env, err := s.queryEnv(ctx)
+	if err != nil {
+		return err
+	}
+	return query.Serve(ctx, listener, env, token)
+}
+
+// Client starts a query server for this process alone, which lasts until the stack closes.
+func (s *Stack) Client(ctx context.Context) (*api.Client, error) {
+	env, err := s.queryEnv(ctx)
+	if err != nil {
+		return nil, err
+	}
+	token := rand.Text()
+	listener, err := query.Listen("127.0.0.1:0", token)
+	if err != nil {
+		return nil, err
+	}
+	s.OnClose(background(ctx, func(ctx context.Context) error { return query.Serve(ctx, listener, env, token) }))
+	return &api.Client{URL: "http://" + listener.Addr().String(), Token: token}, nil
+}
+
+func (s *Stack) queryEnv(ctx context.Context) (env *query.Env, err error) {
+	env = &query.Env{DB: s.DB, Analyst: s.DB, Site: s.Site, Bus: s.Bus}
+	for _, sink := range s.Sinks {
+		env.Consumers = append(env.Consumers, query.Consumer{Store: sink.Name, Group: sink.Group, Kinds: sink.Kinds})
+	}
+	if s.Settings.ClickHouse == "" {
+		if env.Analyst, err = store.Connect(ctx, s.Embedded.AnalystURL); err != nil {
+			return nil, err
+		}
+		s.OnClose(env.Analyst.Close)
+	}
+	return env, nil
+}
+
+// background starts run. The func that it returns stops it, waits, and gives its error.
+func background(ctx context.Context, run func(context.Context) error) (stop func() error) {
+	ctx, cancel := context.WithCancel(ctx)
+	result := make(chan error, 1)
+	go func() { result <- run(ctx) }()
+	return func() error {
+		cancel()
+		return <-result
+	}
+}

@@ -1,0 +1,95 @@
+// Package stack connects a command to Kafka and the stores, embedded or the site's own, and runs
+// the pipeline's roles on them.
+package stack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+
+	"github.com/inquest-hpc/inquest/deploy"
+	"github.com/inquest-hpc/inquest/ingest"
+	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// Needs says which services a command uses. Embedded ones that it does not need are not started.
+type Needs struct{ Kafka, ClickHouse bool }
+
+// Everything is what the whole pipeline needs.
+var Everything = Needs{Kafka: true, ClickHouse: true}
+
+// Stack is a command's connections.
+type Stack struct {
+	Settings *Settings
+	Site     *schemas.Site
+	Log      *slog.Logger
+	// Bus and DB are nil unless needed.
+	Bus *bus.Bus
+	DB  *store.DB
+	// Embedded is nil if every service needed is the site's own.
+	Embedded *deploy.Services
+	// Sinks are the stores that workers write to.
+	Sinks []ingest.Sink
+
+	closers []func() error
+}
+
+// Open connects to the services needed. Progress and warnings go to stderr.
+func Open(ctx context.Context, settings *Settings, needs Needs, stderr io.Writer) (*Stack, error) {
+	site, err := settings.Site()
+	if err != nil {
+		return nil, err
+	}
+	s := &Stack{Settings: settings, Site: site, Log: slog.New(slog.NewTextHandler(stderr, nil))}
+	if err := s.connect(ctx, needs, stderr); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Stack) connect(ctx context.Context, needs Needs, stderr io.Writer) (err error) {
+	kafkaURL, clickHouseURL := s.Settings.Kafka, s.Settings.ClickHouse
+	options := deploy.Options{
+		DataDir: s.Settings.Data, Disposable: s.Settings.disposable, Progress: stderr,
+		Kafka: needs.Kafka && kafkaURL == "", ClickHouse: needs.ClickHouse && clickHouseURL == "",
+	}
+	if options.Kafka || options.ClickHouse {
+		if s.Embedded, err = deploy.Attach(ctx, options); err != nil {
+			return err
+		}
+		s.OnClose(s.Embedded.Close)
+		kafkaURL, clickHouseURL = cmp.Or(kafkaURL, s.Embedded.KafkaURL), cmp.Or(clickHouseURL, s.Embedded.ClickHouseURL)
+	}
+	if needs.Kafka {
+		if s.Bus, err = bus.New(kafkaURL); err != nil {
+			return err
+		}
+		s.OnClose(func() error { s.Bus.Close(); return nil })
+	}
+	if needs.ClickHouse {
+		if s.DB, err = store.Open(ctx, clickHouseURL); err != nil {
+			return err
+		}
+		s.OnClose(s.DB.Close)
+		s.Sinks = append(s.Sinks, ingest.ClickHouse(s.DB))
+	}
+	return nil
+}
+
+// OnClose adds to what Close does, which runs in reverse order.
+func (s *Stack) OnClose(closer func() error) { s.closers = append(s.closers, closer) }
+
+// Close ends the connections, and the embedded services unless another command is using them.
+func (s *Stack) Close() error {
+	var problems []error
+	for _, closer := range slices.Backward(s.closers) {
+		problems = append(problems, closer())
+	}
+	s.closers = nil
+	return errors.Join(problems...)
+}

@@ -1,0 +1,9 @@
+package derive
+
+import "github.com/inquest-hpc/inquest/derive/internal/pass"
+
+// steps run in this order, each reading what those before it wrote.
+var steps = []struct {
+	name string
+	run  pass.Step
+}{}

@@ -1,0 +1,65 @@
+// Package ingest turns chunks from Kafka into rows, and has a store write them.
+package ingest
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/inquest-hpc/inquest/ingest/internal/parse"
+	"github.com/inquest-hpc/inquest/ingest/internal/worker"
+	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+type (
+	// Batch gathers rows for one store.
+	Batch = worker.Batch
+	// Parser turns chunks into rows on one goroutine.
+	Parser = parse.Parser
+)
+
+// NewParser returns a parser of every format.
+func NewParser(site *schemas.Site) *Parser {
+	return &Parser{Formats: parsers, Names: site.Names, Classify: func(*schemas.Rows) {}}
+}
+
+// Sink is a store, and the consumer group that feeds it.
+type Sink struct {
+	// Name is the store's, for messages.
+	Name       string
+	Group      string
+	Kinds      []schemas.Kind
+	NewBatch   func() Batch
+	BatchBytes int
+}
+
+// ClickHouse is the sink that writes every kind of record to db.
+func ClickHouse(db *store.DB) Sink {
+	return Sink{
+		Name: "ClickHouse", Group: bus.ClickHouseGroup, Kinds: bus.AllKinds,
+		NewBatch: func() Batch { return db.NewBatch() }, BatchBytes: 32 << 20,
+	}
+}
+
+// Config is one worker's set-up.
+type Config struct {
+	Bus  *bus.Bus
+	Sink Sink
+	Site *schemas.Site
+	// Sole says that no other worker of the sink's group can be alive.
+	Sole bool
+	// Interval is the least time between batches that are not full.
+	Interval time.Duration
+	Log      *slog.Logger
+}
+
+// Run is one worker. It outlasts outages of Kafka and of the store, and returns when ctx ends.
+func Run(ctx context.Context, c Config) error {
+	w := &worker.Worker{
+		Parser: NewParser(c.Site), NewBatch: c.Sink.NewBatch, BatchBytes: c.Sink.BatchBytes,
+		Interval: c.Interval, Log: c.Log.With("store", c.Sink.Name),
+	}
+	return c.Bus.Consume(ctx, bus.Group{Name: c.Sink.Group, Kinds: c.Sink.Kinds, Sole: c.Sole, Log: c.Log}, w.Run)
+}

@@ -1,0 +1,66 @@
+package api
+
+import (
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// The questions about lines and faults.
+var (
+	Logs   = Get[LogsRequest, []LogLine]("/logs", "Log lines, oldest first")
+	Events = Get[EventsRequest, []schemas.Event]("/events", "Fault reports, oldest first")
+	SQL    = Post[SQLRequest, struct{}]("/sql", "The result of a read-only query, in any ClickHouse output format")
+)
+
+// Selection picks rows by period and nodes, which a job can stand for.
+type Selection struct {
+	Filter
+	Job   string `query:"job" doc:"Only this job's nodes, during its runs"`
+	Text  string `query:"text" doc:"Only messages that hold this text, in any letter case"`
+	Limit int    `query:"limit" default:"1000" minimum:"1" maximum:"1000000" doc:"Of more rows than this, the newest are returned"`
+}
+
+// LogsRequest asks for log lines.
+type LogsRequest struct {
+	Selection
+	Program      string    `query:"program" doc:"Only lines with this tag"`
+	ArrivedSince time.Time `query:"arrived_since" doc:"Only lines stored from this moment on, for following"`
+}
+
+// LogLine is a row of the logs table.
+type LogLine struct {
+	Cluster   string    `ch:"cluster" json:"cluster"`
+	Time      time.Time `ch:"ts" json:"ts"`
+	Node      string    `ch:"node" json:"node"`
+	Source    string    `ch:"source" json:"source"`
+	Program   string    `ch:"program" json:"program"`
+	PID       uint32    `ch:"pid" json:"pid"`
+	Severity  string    `ch:"severity" json:"severity"`
+	Facility  string    `ch:"facility" json:"facility"`
+	Message   string    `ch:"message" json:"message"`
+	Vouched   bool      `ch:"vouched" json:"vouched"`
+	Truncated bool      `ch:"truncated" json:"truncated"`
+	Stream    uint64    `ch:"stream" json:"stream,string"`
+	Line      uint64    `ch:"line" json:"line"`
+	Arrived   time.Time `ch:"arrived" json:"arrived"`
+}
+
+// EventsRequest asks for fault reports.
+type EventsRequest struct {
+	Selection
+	Type     string           `query:"type" doc:"Only this type and those under it: gpu includes gpu.memory"`
+	Severity schemas.Severity `query:"severity" enum:"info,warning,error,fatal" doc:"Only events at least this severe"`
+	Blame    schemas.Blame    `query:"blame" enum:"node,job,shared,unknown" doc:"Only events with this blame"`
+}
+
+// SQLRequest asks for a query's result.
+type SQLRequest struct {
+	Body SQLQuery
+}
+
+// SQLQuery is one statement, and the format of its result.
+type SQLQuery struct {
+	Query  string `json:"query" minLength:"1"`
+	Format string `json:"format,omitempty" default:"TabSeparated" doc:"A ClickHouse output format, such as CSVWithNames or Parquet"`
+}

@@ -1,0 +1,91 @@
+package api
+
+import "time"
+
+// Status is the question about the pipeline itself.
+var Status = Get[StatusRequest, StatusAnswer]("/status", "Health, lag, rejects and disk use")
+
+// StatusRequest names the cluster whose rejects and node names to look at.
+type StatusRequest struct {
+	Cluster string `query:"cluster" default:"default" doc:"The cluster's name"`
+}
+
+// StatusAnswer is the state of the pipeline.
+type StatusAnswer struct {
+	Cluster string `json:"cluster"`
+	// Clusters names all that have data.
+	Clusters   []string       `json:"clusters"`
+	ClickHouse ClickHouseInfo `json:"clickhouse"`
+	// Kafka is absent if the server was given none.
+	Kafka *KafkaInfo `json:"kafka,omitempty"`
+	// PendingChanges counts the writes that derived tables do not yet reflect.
+	PendingChanges int           `json:"pending_changes"`
+	Tables         []TableUse    `json:"tables"`
+	Rejects        []RejectCount `json:"rejects"`
+	// NodesWithoutJobs logged but are in no job; NodesWithoutLogs ran jobs but were never heard
+	// from. Many of both mean that logs and scheduler spell names differently. Both are folded.
+	NodesWithoutJobs string `json:"nodes_without_jobs"`
+	NodesWithoutLogs string `json:"nodes_without_logs"`
+}
+
+// ClickHouseInfo says which server holds the tables.
+type ClickHouseInfo struct {
+	Address   string `json:"address"`
+	Database  string `json:"database"`
+	Version   string `ch:"version" json:"version"`
+	FreeBytes uint64 `ch:"free_bytes" json:"free_bytes"`
+}
+
+// KafkaInfo says how far each store is behind Kafka.
+type KafkaInfo struct {
+	Address string     `json:"address"`
+	Error   string     `json:"error,omitempty"`
+	Groups  []GroupLag `json:"groups"`
+}
+
+// GroupLag is the state of one store's consumer group.
+type GroupLag struct {
+	Store   string `json:"store"`
+	Group   string `json:"group"`
+	Workers int    `json:"workers"`
+	// Lag counts the chunks not yet stored.
+	Lag int64 `json:"lag"`
+}
+
+// TableUse is a table's size. Rows includes replays that are not yet merged away.
+type TableUse struct {
+	Table string `ch:"name" json:"table"`
+	Rows  uint64 `ch:"stored_rows" json:"rows"`
+	Bytes uint64 `ch:"stored_bytes" json:"bytes"`
+}
+
+// RejectCount sums up the rejects of one source.
+type RejectCount struct {
+	Source      string    `ch:"source" json:"source"`
+	Count       uint64    `ch:"records" json:"count"`
+	FirstLine   uint64    `ch:"first_line" json:"first_line"`
+	FirstReason string    `ch:"first_reason" json:"first_reason"`
+	Latest      time.Time `ch:"latest" json:"latest"`
+}
+
+// Overlap is the question whether jobs and logs can be matched at all.
+var Overlap = Get[StatusRequest, OverlapAnswer]("/overlap", "How far jobs and logs share nodes and time")
+
+// OverlapAnswer compares the nodes and periods of a cluster's jobs and logs.
+type OverlapAnswer struct {
+	JobNodes int `json:"job_nodes"`
+	LogNodes int `json:"log_nodes"`
+	// JobNodesHeard counts the nodes that both ran jobs and logged.
+	JobNodesHeard    int    `json:"job_nodes_heard"`
+	NodesWithoutJobs string `json:"nodes_without_jobs"`
+	NodesWithoutLogs string `json:"nodes_without_logs"`
+	// Jobs and Logs are absent when there are none with a node.
+	Jobs *Span `json:"jobs,omitempty"`
+	Logs *Span `json:"logs,omitempty"`
+}
+
+// Span is a period of time.
+type Span struct {
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+}

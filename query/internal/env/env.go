@@ -1,0 +1,57 @@
+// Package env is what every question is answered from.
+package env
+
+import (
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// Env holds the services and settings of a query server.
+type Env struct {
+	DB *store.DB
+	// Analyst runs users' own SQL.
+	Analyst *store.DB
+	Site    *schemas.Site
+	// Bus may be nil, since only status asks Kafka.
+	Bus       *bus.Bus
+	Consumers []Consumer
+}
+
+// Consumer is a store's consumer group.
+type Consumer struct {
+	Store, Group string
+	Kinds        []schemas.Kind
+}
+
+// Nodes expands a user's host list into normalised names.
+func (e *Env) Nodes(list string) ([]string, error) {
+	nodes, err := hostlist.Expand(list)
+	if err != nil {
+		return nil, api.Invalid("%v", err)
+	}
+	for i, node := range nodes {
+		nodes[i] = e.Site.Names.Normalise(node)
+	}
+	return nodes, nil
+}
+
+// Where returns the condition for a filter on a table with the columns cluster, ts and node.
+// It binds cluster, since, until, scope_names and scope_within.
+func (e *Env) Where(filter api.Filter) (string, store.Args, error) {
+	since, until := filter.Period()
+	where := "cluster = @cluster AND ts >= @since AND ts < @until"
+	args := store.Args{"cluster": filter.Cluster, "since": since, "until": until}
+	if filter.Nodes == "" {
+		return where, args, nil
+	}
+	nodes, err := e.Nodes(filter.Nodes)
+	if err != nil {
+		return "", nil, err
+	}
+	scope := e.Site.Topology.Scope(nodes)
+	args["scope_names"], args["scope_within"] = scope.Names, scope.Within
+	return where + " AND " + scope.Condition("node"), args, nil
+}

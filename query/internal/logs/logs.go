@@ -1,0 +1,31 @@
+// Package logs finds log lines.
+package logs
+
+import (
+	"context"
+	"slices"
+
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/env"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// Find returns the newest lines that fit the request, oldest first.
+func Find(ctx context.Context, e *env.Env, request api.LogsRequest) ([]api.LogLine, error) {
+	where, args, err := e.Selected(ctx, request.Selection)
+	if err != nil {
+		return nil, err
+	}
+	if request.Program != "" {
+		where += " AND program = @program"
+		args["program"] = request.Program
+	}
+	if !request.ArrivedSince.IsZero() {
+		where += " AND arrived >= @arrived"
+		args["arrived"] = request.ArrivedSince
+	}
+	lines, err := store.Select[api.LogLine](ctx, e.DB, "SELECT "+store.Columns[api.LogLine]()+" FROM logs WHERE "+where+
+		" ORDER BY ts DESC, stream DESC, line DESC LIMIT @limit", args)
+	slices.Reverse(lines)
+	return lines, err
+}

@@ -1,0 +1,94 @@
+// Package server puts questions on HTTP routes, with validation and an OpenAPI document.
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"path"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/env"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// Router is the set of routes of one server.
+type Router struct {
+	*http.ServeMux
+	env *env.Env
+	api huma.API
+}
+
+// NewRouter returns a router that serves only its OpenAPI document.
+func NewRouter(e *env.Env) *Router {
+	config := huma.DefaultConfig("Inquest", "1")
+	config.OpenAPIPath = api.Prefix + "/openapi"
+	// The stock docs page loads scripts from outside, and the hooks add fields to answers.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	mux := http.NewServeMux()
+	return &Router{ServeMux: mux, env: e, api: humago.New(mux, config)}
+}
+
+// schemaName qualifies a type by its package, since an answer and a record can share a name.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return path.Base(t.PkgPath()) + "." + huma.DefaultSchemaNamer(t, hint)
+}
+
+type response[Answer any] struct {
+	Body Answer
+}
+
+// Route serves an endpoint with the function that answers it.
+func Route[Request, Answer any](r *Router, e api.Endpoint[Request, Answer], answer func(context.Context, *env.Env, Request) (Answer, error)) {
+	huma.Register(r.api, operation(e), func(ctx context.Context, request *Request) (*response[Answer], error) {
+		body, err := answer(ctx, r.env, *request)
+		if err != nil {
+			return nil, problem(err)
+		}
+		return &response[Answer]{body}, nil
+	})
+}
+
+// RouteSQL serves users' own queries, streaming the result.
+func RouteSQL(r *Router) {
+	huma.Register(r.api, operation(api.SQL), func(ctx context.Context, request *api.SQLRequest) (*huma.StreamResponse, error) {
+		result, err := r.env.Analyst.Export(ctx, request.Body.Format, request.Body.Query)
+		if message, refused := store.ServerMessage(err); refused {
+			return nil, &api.Error{Status: http.StatusBadRequest, Detail: message}
+		} else if err != nil {
+			return nil, problem(err)
+		}
+		return &huma.StreamResponse{Body: func(ctx huma.Context) {
+			defer result.Close()
+			ctx.SetHeader("Content-Type", "application/octet-stream")
+			ctx.SetHeader("Trailer", api.ErrorTrailer)
+			if _, err := io.Copy(ctx.BodyWriter(), result); err != nil {
+				ctx.SetHeader(api.ErrorTrailer, strings.Join(strings.Fields(err.Error()), " "))
+			}
+		}}, nil
+	})
+}
+
+func operation[Request, Answer any](e api.Endpoint[Request, Answer]) huma.Operation {
+	return huma.Operation{
+		OperationID: huma.GenerateOperationID(e.Method, strings.TrimPrefix(e.Path, api.Prefix), struct{}{}),
+		Method:      e.Method, Path: e.Path, Summary: e.Summary,
+	}
+}
+
+func problem(err error) error {
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		return known
+	}
+	return &api.Error{Status: http.StatusInternalServerError, Detail: err.Error()}
+}

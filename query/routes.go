@@ -1,0 +1,17 @@
+package query
+
+import (
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/events"
+	"github.com/inquest-hpc/inquest/query/internal/logs"
+	"github.com/inquest-hpc/inquest/query/internal/server"
+	"github.com/inquest-hpc/inquest/query/internal/status"
+)
+
+func addRoutes(r *server.Router) {
+	server.Route(r, api.Logs, logs.Find)
+	server.Route(r, api.Events, events.Find)
+	server.Route(r, api.Status, status.Report)
+	server.Route(r, api.Overlap, status.Overlap)
+	server.RouteSQL(r)
+}
