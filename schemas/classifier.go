@@ -108,7 +108,7 @@ func (c *Classifier) emit(line *LogLine, f *finding) {
 		Recovery:     f.Recovery,
 		Rule:         f.Rule.ID,
 		Generation:   c.rules.Generation(),
-		Vouched:      header.Kernel && line.Program == KernelProgram,
+		Vouched:      line.Vouched,
 		Origin:       header.Origin.String(),
 		UptimeMicros: f.uptime,
 		Stream:       header.Stream,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp/syntax"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -79,11 +80,7 @@ func spellOut(re *syntax.Regexp) (all anyOf) {
 	case syntax.OpEmptyMatch, syntax.OpBeginText, syntax.OpEndText, syntax.OpWordBoundary:
 		return anyOf{""}
 	case syntax.OpLiteral:
-		// U+FFFD also matches any byte that is not UTF-8.
-		if re.Flags&syntax.FoldCase != 0 || slices.Contains(re.Rune, utf8.RuneError) {
-			return nil
-		}
-		return anyOf{string(re.Rune)}
+		return spellOutLiteral(re.Rune, re.Flags&syntax.FoldCase != 0)
 	case syntax.OpCharClass:
 		return spellOutClass(re.Rune)
 	case syntax.OpCapture:
@@ -100,6 +97,25 @@ func spellOut(re *syntax.Regexp) (all anyOf) {
 		for _, branch := range re.Sub[1:] {
 			all = union(all, spellOut(branch))
 		}
+	}
+	return all
+}
+
+func spellOutLiteral(runes []rune, anyCase bool) anyOf {
+	// U+FFFD also matches any byte that is not UTF-8.
+	if slices.Contains(runes, utf8.RuneError) {
+		return nil
+	}
+	if !anyCase {
+		return anyOf{string(runes)}
+	}
+	all := anyOf{""}
+	for _, r := range runes {
+		cases := anyOf{string(r)}
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			cases = append(cases, string(other))
+		}
+		all = product(all, cases)
 	}
 	return all
 }

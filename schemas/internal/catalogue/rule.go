@@ -43,7 +43,7 @@ type Rule struct {
 	Type     string   `yaml:"type"`
 	Severity Severity `yaml:"severity"`
 	Blame    Blame    `yaml:"blame"`
-	// Summary is a phrase that can follow the name of the device or node: "fell off the bus".
+	// Summary is a phrase that can follow the name of the node, or of the GPU for gpu types.
 	Summary string `yaml:"summary"`
 	Advice  string `yaml:"advice"`
 	// Threshold is zero when one event is already worth acting on.

@@ -54,8 +54,8 @@
   threshold: {count: 1000, period: 24h}
   programs: [kernel]
   match:
-    - '^EDAC (?:\w+ )?MC\d+: (?P<count>\d+) CE (?:.*? )??on (?P<device>[^(]*[^( ])'
-    - '^EDAC (?:\w+ )?MC\d+: CE (?:.*label "(?P<device>[^"]*)")?'
+    - '^EDAC MC\d+: (?P<count>\d+) CE (?:.*? )??on (?P<device>[^(]*[^( ])'
+    - '^EDAC MC\d+: CE (?:.*label "(?P<device>[^"]*)")?'
   must_match:
     - {line: 'EDAC MC1: 4096 CE memory read error on CPU_SrcID#0_MC#1_Chan#2_DIMM#0 (channel:2 slot:0 page:0x1a)', fields: {count: 4096, device: 'CPU_SrcID#0_MC#1_Chan#2_DIMM#0'}}
     - {line: 'EDAC MC0: 1 CE on unknown memory (csrow:2 channel:1 page:0x0)', fields: {device: unknown memory}}
@@ -70,8 +70,8 @@
   advice: Drain the node and replace the DIMM.
   programs: [kernel]
   match:
-    - '^EDAC (?:\w+ )?MC\d+: (?P<count>[1-9]\d*) UE (?:.*? )??on (?P<device>[^(]*[^( ])'
-    - '^EDAC (?:\w+ )?MC\d+: UE (?:.*labels? "(?P<device>[^"]*)")?'
+    - '^EDAC MC\d+: (?P<count>[1-9]\d*) UE (?:.*? )??on (?P<device>[^(]*[^( ])'
+    - '^EDAC MC\d+: UE (?:.*labels? "(?P<device>[^"]*)")?'
   must_match: [{line: 'EDAC MC1: 1 UE memory read error on DIMM_A1 (channel:0 slot:0)', fields: {device: DIMM_A1}}]
   must_not_match: ['EDAC MC1: 1 CE memory read error on DIMM_A1 (channel:0)', 'EDAC MC1: 0 UE memory read error on DIMM_A1 (channel:0)']
 
@@ -83,7 +83,8 @@
   advice: Requeue the job, drain the node and replace the DIMM.
   programs: [kernel]
   match:
-    - '^(?:Memory failure:|MCE) (?P<page>0x[0-9a-f]+): (?:(?:Sending SIGBUS to|Killing) (?P<comm>.+):(?P<pid>\d+) )?'
+    - '^Memory failure: (?P<page>0x[0-9a-f]+): (?:(?:Sending SIGBUS to|Killing) (?P<comm>.+):(?P<pid>\d+) )?'
+    - '^MCE (?P<page>0x[0-9a-f]+): .*(?:recovery|hardware memory corruption)'
     - '^MCE: Killing (?P<comm>.+):(?P<pid>\d+) due to hardware memory corruption'
   continues: ['^(?:Memory failure:|MCE) 0x', '^EDAC .*MC\d+: \d+ UE ']
   must_match:

@@ -60,8 +60,9 @@
   advice: *advice
   programs: [kernel]
   match:
-    - '^(?:Internal error: )?(?:Oops: [0-9a-f]{4}|Oops: .*\[#\d+\]|Oops - BUG)'
-    - '^(?:divide error|invalid opcode|general protection fault|stack segment|double fault)(?:, .*)?: [0-9a-f]{4}\b'
+    - '^Oops: 0[0-9a-f]{3}\b'
+    - '^(?:Internal error: Oops|Oops: Kernel access of bad area|Oops: Exception in kernel mode)'
+    - '^(?:Oops: )?(?:divide error|invalid opcode|general protection fault|stack segment|double fault)(?:, .*)?: [0-9a-f]{4}\b'
   continues: '^(?:PGD |PUD |IP: |#PF: |BUG: unable|BUG: kernel|kernel BUG at |\*pd|\[[0-9a-f]+\] \*?pgd=|Unable to handle kernel )'
   must_match:
     - {after: 'PGD 0 P4D 0', line: 'Oops: 0002 [#1] PREEMPT SMP NOPTI', fields: {count: 0}}
@@ -79,3 +80,14 @@
   match: '^Kernel panic - not syncing:? ?(?P<reason>.*)'
   must_match: [{line: 'Kernel panic - not syncing: Fatal machine check', fields: {reason: Fatal machine check}}]
   must_not_match: ['---[ end Kernel panic - not syncing: Fatal machine check ]---']
+
+- id: boot
+  type: node.reboot
+  severity: info
+  blame: unknown
+  summary: booted
+  advice: If nobody asked for it, look for a panic in the console log or the BMC's event log.
+  programs: [kernel]
+  match: '^Linux version (?P<version>\d\S*)'
+  must_match: [{line: 'Linux version 5.14.0-362.el9.x86_64 (builder@host) #1 SMP', fields: {version: 5.14.0-362.el9.x86_64}}]
+  must_not_match: ['Linux agpgart interface v0.103']

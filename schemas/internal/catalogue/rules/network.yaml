@@ -2,7 +2,7 @@
   type: net.link
   severity: error
   blame: node
-  summary: lost its link
+  summary: lost a network link
   advice: Check the cable and the switch port. If the node's neighbours report it too, check the switch.
   programs: [kernel]
   match: '^mlx5_core (?:\S+ )?(?P<device>[^ :]+): Link down'
@@ -28,7 +28,7 @@
   type: net.cable
   severity: error
   blame: node
-  summary: had its cable unplugged
+  summary: had a cable unplugged
   advice: Reseat or replace the cable.
   programs: [kernel]
   match: '^(?:mlx5\w*(?: (?P<device>[0-9a-f:.]+))?:.*)?Port module event: module (?P<module>\d+), Cable unplugged'
@@ -40,7 +40,7 @@
   type: net.nic
   severity: fatal
   blame: node
-  summary: stopped working
+  summary: had a network adapter fail
   advice: Drain the node and reset the adapter.
   programs: [kernel]
   match:
@@ -58,7 +58,7 @@
   type: net.nic
   severity: warning
   blame: node
-  summary: found too little power in its slot
+  summary: has a network adapter short of power
   advice: Often only a firmware report, made once a boot. Act if the port also goes down.
   threshold: {count: 10, period: 1h}
   programs: [kernel]

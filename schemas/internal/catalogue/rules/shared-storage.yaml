@@ -5,7 +5,7 @@
   type: lustre.evict
   severity: error
   blame: node
-  summary: evicted this client
+  summary: was evicted by a Lustre server
   advice: Unwritten data may be lost, so check the output of running jobs. If only this node was evicted, check its network.
   programs: [kernel]
   match: '^Lustre(?:Error)?: .*This client was evicted by (?P<device>[^ ;]*[^ ;.])'
@@ -18,7 +18,7 @@
   type: lustre.evict
   severity: warning
   blame: node
-  summary: evicted this client
+  summary: was evicted by a Lustre server
   advice: Check the client's network, and whether it hung or crashed.
   programs: [kernel]
   match:
@@ -32,13 +32,13 @@
   type: lustre.conn
   severity: warning
   blame: shared
-  summary: became unreachable
+  summary: lost its connection to a Lustre server
   advice: Check the server behind the target, and the path to it.
   programs: [kernel]
-  match: '^Lustre(?:Error)?: (?:166-1: )?(?P<device>\S+?)(?:-(?:osc|mdc|lwp|osp)\S*)?: Connection to (?:service )?\S+ (?:\(at |via nid )(?P<nid>[^) ]+)\)? was lost'
+  match: '^Lustre(?:Error)?: (?:166-1: )?(?P<device>\S+?)(?:-(?:osc|mdc|lwp|osp)\S*)?: Connection to (?:service )?\S+ (?:\(at |via nid )(?P<server>[^) ]+)\)? was lost'
   recovery: '^Lustre: (?P<device>\S+?)(?:-(?:osc|mdc|lwp|osp)\S*)?: Connection restored'
   must_match:
-    - {line: 'Lustre: work-OST001c-osc-ffff9a01: Connection to work-OST001c (at 10.4.9.2@o2ib) was lost; in progress operations will wait', fields: {device: work-OST001c, nid: 10.4.9.2@o2ib}}
+    - {line: 'Lustre: work-OST001c-osc-ffff9a01: Connection to work-OST001c (at 10.4.9.2@o2ib) was lost; in progress operations will wait', fields: {device: work-OST001c, server: 10.4.9.2@o2ib}}
     - {line: 'LustreError: 166-1: MGC10.4.9.1@o2ib: Connection to MGS (at 10.4.9.1@o2ib) was lost', fields: {device: MGC10.4.9.1@o2ib}}
   must_recover:
     - {line: 'Lustre: work-OST001c-osc-ffff9a01: Connection restored to 10.4.9.2@o2ib (at 10.4.9.2@o2ib)', fields: {device: work-OST001c}}
@@ -49,10 +49,10 @@
   type: lustre.rpc
   severity: warning
   blame: job
-  summary: refused a request for a missing file, a permission or a quota
+  summary: had a Lustre request refused for a missing file, a permission or a quota
   advice: Tell the user. The code is an errno.
   programs: [kernel]
-  match: &operation '^LustreError: (?:11-0: )?(?P<target>\S+?)(?:-(?:osc|mdc|lwp|osp)\S*)?: operation (?P<operation>\w+) to node (?P<device>\S+) failed: rc = (?P<code>-?\d+)'
+  match: &operation '^LustreError: (?:11-0: )?(?P<target>\S+?)(?:-(?:osc|mdc|lwp|osp)\S*)?: operation (?P<operation>\w+) to node (?P<device>(?P<server>\S+)) failed: rc = (?P<code>-?\d+)'
   when: {code: [-2, -13, -122]}
   must_match: ['LustreError: 11-0: work-OST001c-osc-ffff9a01: operation ost_write to node 10.4.9.2@o2ib failed: rc = -122']
   must_not_match: ['LustreError: 11-0: work-OST001c-osc-ffff9a01: operation ost_write to node 10.4.9.2@o2ib failed: rc = -22']
@@ -61,12 +61,12 @@
   type: lustre.rpc
   severity: warning
   blame: shared
-  summary: failed to answer a request
+  summary: had a Lustre request fail
   advice: Check the server at this address, and the path to it.
   programs: [kernel]
   match:
     - *operation
-    - '^Lustre(?:Error)?: .*Request sent has (?:timed out|failed due to network error)(?:.*->[^ ]*?@(?P<device>[^@ ]+@\w+):)?'
+    - '^Lustre(?:Error)?: .*Request sent has (?:timed out|failed due to network error)(?:.*->[^ ]*?@(?P<device>(?P<server>[^@ ]+@\w+)):)?'
   must_match:
     - {line: 'LustreError: 11-0: work-MDT0000-mdc-ffff9a01: operation ldlm_enqueue to node 10.4.9.1@o2ib failed: rc = -107', fields: {device: 10.4.9.1@o2ib, code: -107}}
     - {line: 'Lustre: 811:0:(client.c:2295:ptlrpc_expire_one_request()) @@@ Request sent has timed out for slow reply: req@ffff x17/t0(0) o400->work-OST001c-osc-ffff9a01@10.4.9.2@o2ib:28/4 lens 224/224', fields: {device: 10.4.9.2@o2ib}}
@@ -79,7 +79,7 @@
   summary: timed out on the Lustre network
   advice: Check the fabric and the LNet routers.
   programs: [kernel]
-  match: '^LNet(?:Error)?: .*Timed out (?:tx for|RDMA with) (?P<device>[^ @]+@\w+)'
+  match: '^LNet(?:Error)?: .*Timed out (?:tx for|RDMA with) (?P<device>(?P<server>[^ @]+@\w+))'
   must_match: [{line: 'LNet: 70:0:(o2iblnd_cb.c:3397:kiblnd_check_conns()) Timed out tx for 10.4.9.2@o2ib1: 12 seconds', fields: {device: 10.4.9.2@o2ib1}}]
   must_not_match: ['LNet: Added LNI 10.4.0.17@o2ib [8/256/0/180]']
 
@@ -130,7 +130,7 @@
   type: gpfs.unmount
   severity: fatal
   blame: shared
-  summary: was unmounted by GPFS
+  summary: lost a GPFS file system
   advice: Page the storage staff.
   programs: *gpfs
   match: ['File System (?P<device>\S+) unmounted by the system', 'Too many disks are unavailable']
@@ -155,7 +155,7 @@
   type: gpfs.rdma
   severity: fatal
   blame: node
-  summary: failed under GPFS
+  summary: had its RDMA adapter fail
   advice: Drain the node and check the adapter.
   programs: *gpfs
   match: 'VERBS RDMA.*IBV_EVENT_DEVICE_FATAL(?: on (?P<device>\w+))?'
@@ -166,7 +166,7 @@
   type: nfs
   severity: error
   blame: shared
-  summary: timed out
+  summary: gave up on an NFS server
   advice: Check the server. Programs on soft mounts have had I/O errors.
   programs: [kernel]
   match: '^nfs: server (?P<device>\S+) not responding, timed out'
@@ -178,7 +178,7 @@
   type: nfs
   severity: warning
   blame: shared
-  summary: stopped responding
+  summary: had no answer from an NFS server
   advice: Check the server, and the path to it.
   programs: [kernel]
   match: '^nfs: server (?P<device>\S+) not responding'

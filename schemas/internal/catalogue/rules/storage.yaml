@@ -10,7 +10,7 @@
   type: disk.io
   severity: warning
   blame: node
-  summary: refused a discard
+  summary: had a disk refuse a discard
   advice: No data is lost. Check whether the disk or its controller supports discard.
   programs: [kernel]
   match: '^(?:\w+: )?(?:I/O|critical target) error, dev (?P<device>[^ ,]+), sector \d+ op \w+:\((?:DISCARD|WRITE_ZEROES|WRITE_SAME)\)'
@@ -22,7 +22,7 @@
   type: disk.io
   severity: error
   blame: node
-  summary: failed a read or write
+  summary: had a disk fail a read or write
   advice: Check the disk's SMART data, and replace it.
   programs: [kernel]
   match: '^(?:\w+: )?(?:I/O|critical medium|critical target) error, dev (?P<device>[^ ,]+), sector (?P<sector>\d+)'
@@ -37,7 +37,7 @@
   type: disk.io
   severity: error
   blame: node
-  summary: reported a medium or hardware error
+  summary: had a disk report a medium or hardware error
   advice: Check the disk's SMART data, and replace it.
   programs: [kernel]
   match: '^sd [\d:]+ \[(?P<device>\w+)\].* Sense Key ?: (?P<sense>Medium Error|Hardware Error)'
@@ -49,7 +49,7 @@
   type: disk.nvme
   severity: error
   blame: node
-  summary: timed out and was reset
+  summary: had an NVMe drive time out
   advice: Check the drive's firmware and SMART data.
   programs: [kernel]
   match: '^nvme (?P<device>nvme\d+): (?:I/O .*timeout, (?:reset|disable) controller|controller is down; will reset)'
@@ -60,7 +60,7 @@
   type: disk.nvme
   severity: fatal
   blame: node
-  summary: was disabled after a failed reset
+  summary: lost an NVMe drive
   advice: Drain the node and replace the drive.
   programs: [kernel]
   match: '^nvme (?P<device>nvme\d+): (?:Disabling device after reset failure|Removing after probe failure)'
@@ -72,11 +72,12 @@
   type: fs.local
   severity: warning
   blame: unknown
-  summary: holds a damaged file system image
+  summary: mounted a damaged file system image
   advice: Find the image behind the loop device, and tell its owner.
   programs: [kernel]
   match:
-    - '^EXT[234]-fs (?:error \(device (?P<device>loop\w+)\)|\((?P<device>loop\w+)\): Remounting filesystem read-only)'
+    - '^EXT[234]-fs error \(device (?P<device>loop\w+)\)'
+    - '^EXT[234]-fs \((?P<device>loop\w+)\): Remounting filesystem read-only'
     - '^XFS \((?P<device>loop\w+)\): .*(?:I/O [Ee]rror|[Cc]orruption|Shutting down filesystem|has been shut down)'
   must_match: ['EXT4-fs error (device loop2): ext4_lookup:1855: inode #2: comm ls: deleted inode referenced', 'XFS (loop2): Corruption detected.']
   must_not_match: ['EXT4-fs (loop2): mounted filesystem with ordered data mode']
