@@ -22,7 +22,7 @@ type (
 
 // NewParser returns a parser of every format.
 func NewParser(site *schemas.Site) *Parser {
-	return &Parser{Formats: parsers, Names: site.Names, Classify: func(*schemas.Rows) {}}
+	return &Parser{Formats: parsers, Names: site.Names, Classify: site.Catalogue.NewClassifier().Classify}
 }
 
 // Sink is a store, and the consumer group that feeds it.

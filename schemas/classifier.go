@@ -35,7 +35,7 @@ type port struct{ node, device string }
 
 // NewClassifier returns a classifier for one goroutine.
 func (c *Catalogue) NewClassifier() *Classifier {
-	return &Classifier{rules: c.rules, matchers: map[string]*catalogue.Matcher{}, seenUp: map[port]bool{}}
+	return &Classifier{rules: c.rules(), matchers: map[string]*catalogue.Matcher{}, seenUp: map[port]bool{}}
 }
 
 // Classify appends to rows.Events what rows.Logs report. The events' strings share the memory of

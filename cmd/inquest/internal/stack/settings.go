@@ -65,6 +65,9 @@ func (s *Settings) Site() (site *schemas.Site, err error) {
 	if site.Topology, err = schemas.LoadTopology(s.Topology, site.Names); err != nil {
 		return nil, err
 	}
+	if site.Catalogue, err = schemas.LoadCatalogue(s.Rules...); err != nil {
+		return nil, err
+	}
 	return site, nil
 }
 
