@@ -59,7 +59,7 @@ func topicsOf(group *kfake.GroupInfo) map[string]bool {
 		topics[topic] = true
 	}
 	for _, member := range group.Members {
-		for _, topic := range member.SubscribedTopics {
+		for topic := range member.Assignment {
 			topics[topic] = true
 		}
 	}

@@ -6,11 +6,19 @@ import (
 	"embed"
 	"fmt"
 	"os"
+	"path/filepath"
 	"text/template"
 )
 
 //go:embed config.xml users.xml start.sql
 var configFiles embed.FS
+
+// The engine lets every user call file(path), whatever their grants. A stored function of the same
+// name is found first. SQL refuses to create one, but the engine loads it from its data folder.
+const (
+	fileGuardPath = "data/user_defined/function_file.sql"
+	fileGuard     = "CREATE FUNCTION file AS path -> throwIf(true, 'Reading files is not allowed')\n"
+)
 
 // writeConfig fills in the server's files, in the working directory. No path appears in them, so
 // none needs quoting.
@@ -29,5 +37,8 @@ func writeConfig(settings Settings) error {
 			return err
 		}
 	}
-	return nil
+	if err := os.MkdirAll(filepath.Dir(fileGuardPath), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(fileGuardPath, []byte(fileGuard), 0o600)
 }

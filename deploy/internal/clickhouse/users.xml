@@ -4,6 +4,10 @@
         <default>
             <fsync_metadata>{{if .Disposable}}0{{else}}1{{end}}</fsync_metadata>
         </default>
+        <start>
+            <!-- The engine's own session is the one, so nobody can log in as this user. -->
+            <max_sessions_for_user>1</max_sessions_for_user>
+        </start>
         <analyst>
             <!-- 2 lets clients choose formats and the like. The grants and constraints do the confining. -->
             <readonly>2</readonly>
@@ -17,16 +21,23 @@
                 <max_execution_time><min>0.001</min><max>600</max></max_execution_time>
                 <max_memory_usage><min>1</min><max>4000000000</max></max_memory_usage>
                 <max_memory_usage_for_user><readonly/></max_memory_usage_for_user>
+                <!-- These name files or hosts, and no grant governs them. -->
+                <format_template_row><readonly/></format_template_row>
+                <format_template_resultset><readonly/></format_template_resultset>
+                <format_schema><readonly/></format_schema>
+                <format_schema_source><readonly/></format_schema_source>
+                <output_format_schema><readonly/></output_format_schema>
+                <format_avro_schema_registry_url><readonly/></format_avro_schema_registry_url>
+                <input_format_record_errors_file_path><readonly/></input_format_record_errors_file_path>
             </constraints>
         </analyst>
     </profiles>
     <users>
-        <!-- The engine runs start.sql as this user, which therefore cannot have a password. Its quota is spent by then. -->
+        <!-- The engine runs start.sql as this user, which therefore cannot have a password. -->
         <default>
             <password/>
             <networks><ip>::/0</ip></networks>
-            <profile>default</profile>
-            <quota>start</quota>
+            <profile>start</profile>
             <grants><query>GRANT SYSTEM LISTEN ON *.*</query></grants>
         </default>
         <inquest>
@@ -41,10 +52,4 @@
             <grants><query>GRANT SELECT, SHOW ON inquest*.*</query></grants>
         </analyst>
     </users>
-    <quotas>
-        <start>
-            <!-- As many queries as start.sql has, in sixty years. -->
-            <interval><duration>2000000000</duration><queries>3</queries></interval>
-        </start>
-    </quotas>
 </clickhouse>
