@@ -65,7 +65,8 @@ func (w *world) planDecoy(r *run) {
 			r.decoy = "fault on another node"
 			w.after(shortlyBefore, func() { w.logPhrase(neighbour, pick(w.dice, survivable)) })
 		}
-	case roll < 0.073:
+	case roll < 0.073 && r.id == r.rawID:
+		// Not for arrays: their tasks crowd onto one node, and a fault after several would make it a lemon.
 		r.decoy = "the next job's fault"
 		w.after(end, func() { n.ambush, n.ambushUntil = w.drawFaultKind(n), w.now+2*time.Minute })
 	case roll < 0.25 && end > 2*time.Hour:

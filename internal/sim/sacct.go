@@ -90,7 +90,7 @@ func (w *world) record(r *run, e ending) {
 	w.writeStep(r, "0", r.user.program, r.size, step, u)
 	w.truth.Runs = append(w.truth.Runs, Run{
 		JobID: r.id, RawID: r.rawID, User: r.user.name, Nodes: nodes, Shared: r.user.partition.shared,
-		Start: w.Start.Add(r.start).Truncate(time.Second), End: w.clock().Truncate(time.Second),
+		Submit: w.Start.Add(r.submit).Truncate(time.Second), Start: w.Start.Add(r.start).Truncate(time.Second), End: w.clock().Truncate(time.Second),
 		Cause: e.cause, Fault: r.fault, Logged: r.logged, Decoy: r.decoy,
 	})
 }

@@ -50,9 +50,9 @@ const (
 // Run is one attempt at a job.
 type Run struct {
 	JobID, RawID, User string
-	// Start and End are cut to the second, as sacct has them. A run that is still going ends with the simulation.
-	Start, End time.Time
-	Nodes      []string
+	// The times are cut to the second, as sacct has them. A run that is still going ends with the simulation.
+	Submit, Start, End time.Time
+	Nodes              []string
 	// Shared is set when other jobs could use its nodes too.
 	Shared bool
 	Cause  Cause
