@@ -34,6 +34,9 @@ func SlurmRows(chunk *wire.Chunk) iter.Seq2[uint64, *SlurmRow] {
 // SlurmName spells the name of a column or key in lower case, with no underscores and no width.
 func SlurmName(name string) string { return framing.SlurmName(name) }
 
+// IsSlurmChatter reports whether a line is blank, or is a prompt or note that was saved with a Slurm tool's output.
+func IsSlurmChatter(line string) bool { return framing.IsSlurmChatter(line) }
+
 // StartsScontrolRecord reports whether a line opens a job or node in the output of scontrol show.
 func StartsScontrolRecord(line string) bool { return framing.ScontrolRecord.MatchString(line) }
 

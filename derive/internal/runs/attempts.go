@@ -77,8 +77,16 @@ func attempts(records []*record) []*attempt {
 	line := placeStarts(starts).placeEnds(ends, submissions(notes)).placeNotes(notes)
 	for _, a := range line {
 		a.facts, a.lastSeen = fold(a.records)
+		// A log that saw the job submitted would have seen it start.
+		if f := &a.facts; f.Start == nil && len(f.Nodes) == 0 && f.State == schemas.StateCancelled {
+			f.NeverRan = f.NeverRan || slices.ContainsFunc(a.records, isSubmitEvent)
+		}
 	}
 	return line.sorted().placeSteps(steps)
+}
+
+func isSubmitEvent(r *record) bool {
+	return r.State == schemas.StatePending && r.Submit != nil && r.Seen.Sub(*r.Submit).Abs() <= skew
 }
 
 func placeStarts(starts []*record) (line timeline) {
@@ -173,7 +181,8 @@ func canEnd(a *attempt, end *record, submitted []time.Time) bool {
 // isAfterword reports whether an end that follows an attempt's own is still about that attempt.
 func isAfterword(a *attempt, r *record) bool {
 	gap := r.End.Sub(*a.facts.End)
-	if !mayRestart(a.facts.State) {
+	// A requeue is announced only once the failed nodes have been cleaned up.
+	if !mayRestart(a.facts.State) || r.State == schemas.StateRequeued {
 		return gap <= horizon
 	}
 	return gap <= skew || gap <= windDown && r.State != schemas.StateCancelled

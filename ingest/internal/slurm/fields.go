@@ -52,7 +52,6 @@ const (
 	MaxRSS
 	NodeName
 	NodeMemory
-	ReasonTime
 	fieldCount
 )
 
@@ -72,7 +71,7 @@ var fieldNames = Fields{
 	CPUs: "ncpus alloccpus cpus numcpus proccnt cputot", RequestedCPUs: "reqcpus", RequestedMemory: "reqmem",
 	AllocatedTRES: "alloctres tresalloc", RequestedTRES: "reqtres tres", AllocatedGRES: "allocgres", GRESPerNode: "gres reqgres trespernode",
 	TimeLimit: "timelimit timelimitraw", TotalCPU: "totalcpu", MaxRSS: "maxrss",
-	NodeName: "nodename hostnames", NodeMemory: "memory realmemory", ReasonTime: "timestamp",
+	NodeName: "nodename hostnames", NodeMemory: "memory realmemory",
 }
 
 var fieldsByName = func() map[string]Field {

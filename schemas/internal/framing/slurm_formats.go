@@ -34,7 +34,7 @@ func slurmFormats() []Format {
 		{Name: "slurm-json", Kind: Jobs, Recognise: recogniseSlurmJSON, Unwrap: unwrapSlurmJSON},
 		{Name: "jobcomp", Kind: Jobs, Recognise: recogniseJobcomp},
 		{Name: "scontrol", Kind: Jobs, Recognise: recogniseScontrol, Complete: completeScontrol},
-		{Name: "slurmctld", Kind: Jobs, Recognise: recogniseSlurmctld, Advance: advanceSlurmLog},
+		{Name: "slurmctld", Kind: Logs, Recognise: recogniseSlurmctld, Advance: advanceSlurmLog},
 		{Name: "slurmd", Kind: Logs, Recognise: recogniseSlurmd, Advance: advanceSlurmLog},
 	}
 }
@@ -122,7 +122,7 @@ func recogniseHeaderless(tool string, lines []string) Match {
 func shareOfLines(lines []string, test func(string) bool) float64 {
 	passed, all := 0, 0
 	for _, line := range lines {
-		if strings.TrimSpace(line) == "" || chatter.MatchString(line) {
+		if IsSlurmChatter(line) {
 			continue
 		}
 		if all++; test(line) {

@@ -14,7 +14,7 @@ import (
 var slurmJSONSign = regexp.MustCompile(`"(data_parser|[Ss]lurm|allocation_nodes|accrue_time|burstbuffer_network_address|derived_exit_code|job_id)"\s*:`)
 
 func recogniseSlurmJSON(lines []string) Match {
-	for len(lines) > 0 && (strings.TrimSpace(lines[0]) == "" || chatter.MatchString(lines[0])) {
+	for len(lines) > 0 && IsSlurmChatter(lines[0]) {
 		lines = lines[1:]
 	}
 	text := strings.TrimSpace(strings.Join(lines, "\n"))

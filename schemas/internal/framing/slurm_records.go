@@ -31,6 +31,12 @@ type SlurmRow struct {
 // chatter matches what a terminal adds to a dump: the prompt and command, and the tool's own notes.
 var chatter = regexp.MustCompile(`^([^|]*[$#%>] *|)(\w+=\S+ +)*(sudo +)?(sacct|squeue|sinfo|scontrol)( |$)|^(\[.*\] ?|\S+@\S+ ?)?[$#] *$|^CLUSTER: \S+$|^\w{3} \w{3} +\d+ [\d:]{8} \d{4}$`)
 
+// IsSlurmChatter reports whether a line is blank or chatter.
+func IsSlurmChatter(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || !strings.Contains(line, "Id=") && chatter.MatchString(line)
+}
+
 // SlurmRows yields the records in text. preamble is the header or column list in force at its start.
 func SlurmRows(preamble, text string) iter.Seq[*SlurmRow] {
 	return func(yield func(*SlurmRow) bool) {

@@ -1,0 +1,65 @@
+package slurm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// NodeState reads a state with its flags, as sinfo (drained*), scontrol (IDLE+DRAIN) or slurmctld words it.
+// The result is empty for a node that is not yet part of the cluster.
+func NodeState(text string) (schemas.NodeState, error) {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && r != '_' })
+	has := func(anyOf string) bool {
+		return slices.ContainsFunc(strings.Fields(anyOf), func(word string) bool { return slices.Contains(words, word) })
+	}
+	busy := has("alloc allocated mix mixed comp completing")
+	switch {
+	case has("future futr"):
+		return "", nil
+	case has("down"):
+		return schemas.NodeDown, nil
+	case has("drng draining failg failing") || busy && has("drain fail"):
+		return schemas.NodeDraining, nil
+	case has("drain drained fail inval invalid_reg"):
+		return schemas.NodeDrained, nil
+	case busy:
+		return schemas.NodeUp, nil
+	case has("maint maintenance boot reboot reboot_issued") || strings.ContainsAny(text, "$^"):
+		return schemas.NodeMaintenance, nil
+	case has("power pow_dn powered_down powering_down") || strings.ContainsAny(text, "~%"):
+		return schemas.NodePoweredDown, nil
+	case has("not_responding no_respond unk unknown") || strings.Contains(text, "*"):
+		return schemas.NodeDown, nil
+	case has("idle resv reserved plnd planned pow_up power_up powering_up power_down cloud npc perfctrs blocked resume"):
+		return schemas.NodeUp, nil
+	}
+	return "", fmt.Errorf("%q is not a node state", text)
+}
+
+// AddNodes adds the state, at the moment of reading, of each node that a record names.
+func (p *Parser) AddNodes(line uint64, raw string, f *Fields) {
+	state, stateErr := NodeState(f[State])
+	names, err := p.Nodes(cmp.Or(f[NodeList], f[NodeName]))
+	if err := errors.Join(stateErr, err); err != nil && f[NodeCount] != "0" {
+		p.rows.Reject(line, raw, err)
+		return
+	}
+	if state == "" {
+		return
+	}
+	node := schemas.NodeRecord{Time: p.readAt, State: state, GPUs: countGPUs(f[GRESPerNode]), Line: line}
+	if !isAbsent(f[Reason]) {
+		node.Reason = f[Reason]
+	}
+	// For a group of unlike nodes sinfo gives the least, and a plus sign. An unreadable size is unknown.
+	node.CPUs, _ = parseCount(strings.TrimSuffix(f[CPUs], "+"))
+	node.MemoryBytes, _ = parseScaled(strings.TrimSuffix(f[NodeMemory], "+"), megabyte)
+	for _, node.Node = range names {
+		p.rows.Nodes = append(p.rows.Nodes, node)
+	}
+}

@@ -1,0 +1,150 @@
+package slurmctld
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/inquest-hpc/inquest/ingest/internal/slurm"
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// wording is one way in which the controller tells of a job or node.
+type wording struct {
+	// needle is text that every match holds, which spares most lines the pattern.
+	needle  string
+	pattern *regexp.Regexp
+	job     schemas.JobState
+	node    schemas.NodeState
+}
+
+// compile anchors a pattern after the plugin and function names that start a message, so that it
+// cannot match text that a user chose. JOB stands for a job's id in any version's wording.
+func compile(pattern string) *regexp.Regexp {
+	const job = `(?:(?:job )?JobI[dD][= ]|job_id |job )(?P<id>\d+(?:[_+]\d+|_\[[\d,%:-]+\])?)(?: ?\((?P<raw>\d+)\))?(?: State=\S+ NodeCnt=\d+)?`
+	return regexp.MustCompile(`^(?:[\w/]+: +)*` + strings.Replace(pattern, "JOB", job, 1))
+}
+
+func ofJob(state schemas.JobState, needle, pattern string) wording {
+	return wording{needle: needle, pattern: compile(pattern), job: state}
+}
+
+func ofNode(state schemas.NodeState, needle, pattern string) wording {
+	return wording{needle: needle, pattern: compile(pattern), node: state}
+}
+
+var wordings = []wording{
+	ofJob(schemas.StatePending, "_submit_batch_", `_slurm_rpc_submit_batch_\w+:? JOB(?: |$)`),
+	ofJob(schemas.StatePending, "_allocate_resources", `_slurm_rpc_allocate_resources:? JOB NodeList=(?P<nodes>\S+)`),
+	ofJob(schemas.StateRunning, "Allocate ", `Allocate JOB NodeList=(?P<nodes>\S+)(?: #CPUs=(?P<cpus>\d+))?(?: Partition=(?P<queue>\S+))?`),
+	ofJob(schemas.StateRunning, "Started ", `Started JOB(?: in (?P<queue>\S+))? on (?P<nodes>\S+)`),
+	ofJob(schemas.StateFailed, "WEXITSTATUS", `JOB WEXITSTATUS (?P<code>\d{1,3})$`),
+	ofJob(schemas.StateFailed, "WTERMSIG", `JOB WTERMSIG (?P<signal>\d{1,3})$`),
+	ofJob(schemas.StateOutOfMemory, "OOM failure", `JOB OOM failure`),
+	ofJob(schemas.StateUnknown, "job_complete", `_?job_complete: JOB done`),
+	ofJob(schemas.StateTimeout, "Time limit", `Time limit exhausted for JOB`),
+	ofJob(schemas.StateTimeout, "inactivity", `inactivity time limit reached for JOB`),
+	ofJob(schemas.StateCancelled, "REQUEST_KILL_JOB", `REQUEST_KILL_JOB JOB uid (?P<by>\d+)$`),
+	ofJob(schemas.StateCancelled, "interactive user", `JOB cancelled by interactive user`),
+	ofJob(schemas.StateNodeFail, "Killing ", `Killing JOB on (?:failed|DOWN) node (?P<failed>[\w.-]+)`),
+	ofJob(schemas.StateNodeFail, "failure of node", `requeue JOB due to failure of node (?P<failed>[\w.-]+)`),
+	ofJob(schemas.StateNodeFail, "node failure", `[Rr]equeue JOB due to node failure`),
+	ofJob(schemas.StateNodeFail, "node failure", `JOB cancelled by node failure`),
+	ofJob(schemas.StatePreempted, "preempted ", `preempted JOB (?:has been|had to be) (?:killed|requeued)`),
+	ofJob(schemas.StateRequeued, "Requeuing ", `Requeuing JOB$`),
+	ofJob(schemas.StateRequeued, "user/system", `requeue JOB per user/system request`),
+
+	ofNode(schemas.NodeDown, "setting DOWN", `Nodes? (?P<nodes>\S+) (?P<reason>not responding), setting DOWN`),
+	ofNode(schemas.NodeDown, "unexpectedly", `Node (?P<nodes>\S+) (?P<reason>unexpectedly rebooted)`),
+	ofNode(schemas.NodeUp, "returned to service", `node (?P<nodes>\S+) returned to service`),
+	ofNode("", "state set to", `node (?P<nodes>\S+) state set to (?P<state>\S+)`),
+	ofNode("", "Setting node", `Setting node (?P<nodes>\S+) state to (?P<state>\S+)(?: with reason: ?(?P<reason>.*))?`),
+	ofNode("", "reason set to", `node (?P<nodes>\S+) reason set to: (?P<reason>.*)`),
+}
+
+type reader struct {
+	*slurm.Parser
+	rows *schemas.Rows
+	// reasonFor and reason are the last reason set, which is logged on the line before its state.
+	reasonFor, reason string
+}
+
+func (r *reader) read(line *schemas.LogLine, at time.Time) error {
+	for i := range wordings {
+		w := &wordings[i]
+		if !strings.Contains(line.Message, w.needle) {
+			continue
+		}
+		match := w.pattern.FindStringSubmatch(strings.TrimSpace(line.Message))
+		if match == nil {
+			continue
+		}
+		group := func(name string) string {
+			if i := w.pattern.SubexpIndex(name); i >= 0 {
+				return match[i]
+			}
+			return ""
+		}
+		nodes, err := r.Nodes(group("nodes"))
+		if err != nil {
+			return err
+		}
+		if w.job == "" {
+			return r.addNodes(schemas.NodeRecord{Time: at, State: w.node, Line: line.Line}, nodes, group)
+		}
+		job := schemas.JobRecord{JobFacts: schemas.JobFacts{State: w.job, Nodes: nodes}, Seen: at, Line: line.Line}
+		return r.addJob(&job, group)
+	}
+	return nil
+}
+
+func (r *reader) addJob(job *schemas.JobRecord, group func(string) string) error {
+	if err := slurm.SetIDs(job, group("id"), group("raw")); err != nil {
+		return err
+	}
+	job.Queue, job.EndedBy, job.FailedNode = group("queue"), group("by"), group("failed")
+	if cpus, err := strconv.ParseUint(group("cpus"), 10, 32); err == nil {
+		job.CPUs = new(uint32(cpus))
+	}
+	if code, err := strconv.ParseInt(group("code"), 10, 32); err == nil {
+		if job.ExitCode, job.Signal = new(int32(code)), new(int32(0)); code == 0 {
+			job.State = schemas.StateCompleted
+		}
+	}
+	if signal, err := strconv.ParseInt(group("signal"), 10, 32); err == nil {
+		job.ExitCode, job.Signal = new(int32(0)), new(int32(signal))
+	}
+	switch at := new(job.Seen); job.State {
+	case schemas.StatePending:
+		// An interactive job that finds free nodes starts on the line that submits it.
+		if job.Submit = at; job.Nodes != nil {
+			job.State, job.Start = schemas.StateRunning, at
+		}
+	case schemas.StateRunning:
+		job.Start = at
+	default:
+		job.End = at
+	}
+	r.Add(job)
+	return nil
+}
+
+func (r *reader) addNodes(node schemas.NodeRecord, names []string, group func(string) string) (err error) {
+	if node.Reason = group("reason"); group("state") != "" {
+		if node.State, err = slurm.NodeState(group("state")); err != nil {
+			return err
+		}
+	}
+	if node.Reason == "" && r.reasonFor == group("nodes") {
+		node.Reason = r.reason
+	}
+	if r.reasonFor = ""; node.State == "" {
+		r.reasonFor, r.reason = group("nodes"), node.Reason
+		return nil
+	}
+	for _, node.Node = range names {
+		r.rows.Nodes = append(r.rows.Nodes, node)
+	}
+	return nil
+}
