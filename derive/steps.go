@@ -1,9 +1,14 @@
 package derive
 
-import "github.com/inquest-hpc/inquest/derive/internal/pass"
+import (
+	"github.com/inquest-hpc/inquest/derive/internal/pass"
+	"github.com/inquest-hpc/inquest/derive/internal/runs"
+)
 
 // steps run in this order, each reading what those before it wrote.
 var steps = []struct {
 	name string
 	run  pass.Step
-}{}
+}{
+	{"runs", runs.Update},
+}

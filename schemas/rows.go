@@ -20,6 +20,7 @@ type Rows struct {
 	Previous LogLine
 	Events   []Event
 	Jobs     []JobRecord
+	Nodes    []NodeRecord
 	Rejects  []Reject
 
 	Rounds     []Round
@@ -34,6 +35,7 @@ func (r *Rows) Reset(header *wire.Header) {
 		Logs:    r.Logs[:0],
 		Events:  r.Events[:0],
 		Jobs:    r.Jobs[:0],
+		Nodes:   r.Nodes[:0],
 		Rejects: r.Rejects[:0],
 
 		Rounds:     r.Rounds[:0],

@@ -21,6 +21,7 @@ type Batch struct {
 	logs    logblock.Lines
 	events  []schemas.Event
 	jobs    []storedJobRecord
+	nodes   []storedNodeRecord
 	rejects []schemas.Reject
 	streams []schemas.Stream
 	// structBytes is roughly the memory held by the slices above.
@@ -37,8 +38,14 @@ type storedJobRecord struct {
 	Cluster string `ch:"cluster"`
 	Stream  uint64 `ch:"stream"`
 	Batch   uint64 `ch:"batch"`
-	// Position tells apart the records that one line gives.
+	// Position tells apart the records that one line gives of one job.
 	Position uint32 `ch:"position"`
+}
+
+type storedNodeRecord struct {
+	schemas.NodeRecord
+	Cluster string `ch:"cluster"`
+	Stream  uint64 `ch:"stream"`
 }
 
 // NewBatch returns an empty batch.
@@ -70,16 +77,19 @@ func (b *Batch) Add(rows *schemas.Rows) {
 	}
 	var position uint32
 	for i, record := range rows.Jobs {
-		if position++; i == 0 || record.Line != rows.Jobs[i-1].Line {
+		if position++; i == 0 || record.Line != rows.Jobs[i-1].Line || record.JobID != rows.Jobs[i-1].JobID {
 			position = 0
 		}
 		b.jobs = keep(b, b.jobs, storedJobRecord{record, cluster, rows.Header.Stream, b.id, position})
 		b.changes.touch(cluster, schemas.ChangedJobs, record.Seen)
 	}
+	for _, record := range rows.Nodes {
+		b.nodes = keep(b, b.nodes, storedNodeRecord{record, cluster, rows.Header.Stream})
+	}
 	for _, reject := range rows.Rejects {
 		b.rejects = keep(b, b.rejects, reject)
 	}
-	if len(rows.Logs)+len(rows.Jobs) > 0 {
+	if len(rows.Logs)+len(rows.Jobs)+len(rows.Nodes) > 0 {
 		b.registerLiveStream(&rows.Header)
 	}
 }
@@ -124,6 +134,9 @@ func (b *Batch) Flush(ctx context.Context) error {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_job_records", &b.jobs); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_node_records", &b.nodes); err != nil {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_rejects", &b.rejects); err != nil {

@@ -41,6 +41,7 @@ func Merge(cluster string, records []*schemas.JobRecord) ([]schemas.Run, []schem
 		}
 		return compareRecords(a, b)
 	})
+	records = slices.CompactFunc(records, func(a, b *record) bool { return a.JobID == b.JobID && compareRecords(a, b) == 0 })
 	out := output{cluster: cluster}
 	for sameID := range groups(records, func(r *record) string { return r.JobID }) {
 		var jobs [][]*attempt

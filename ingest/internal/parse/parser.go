@@ -73,6 +73,9 @@ func (p *Parser) normaliseNames(rows *schemas.Rows) {
 		event := &rows.Events[i]
 		event.Node, event.Reporter = p.Names.Normalise(event.Node), p.Names.Normalise(event.Reporter)
 	}
+	for i := range rows.Nodes {
+		rows.Nodes[i].Node = p.Names.Normalise(rows.Nodes[i].Node)
+	}
 	for i := range rows.Jobs {
 		job := &rows.Jobs[i]
 		job.FailedNode = p.Names.Normalise(job.FailedNode)

@@ -1,5 +1,6 @@
 -- The job id leads the key so that derive reads a job's records together. A line always parses
--- to the same id, so a line sent twice is still stored once.
+-- to the same id, so a line sent twice is still stored once. Two dumps that begin alike are
+-- one stream; the hash keeps both their records where they then differ.
 CREATE TABLE IF NOT EXISTS stored_job_records (
     cluster LowCardinality(String) COMMENT 'The cluster, as named by --cluster',
     scheduler LowCardinality(String) COMMENT 'slurm, pbs, lsf and so on',
@@ -43,8 +44,8 @@ CREATE TABLE IF NOT EXISTS stored_job_records (
     batch UInt64 COMMENT 'The change that stored the record',
     INDEX by_batch batch TYPE set(64) GRANULARITY 1,
     INDEX by_raw_id if(raw_id = '', job_id, raw_id) TYPE minmax GRANULARITY 1
-) ENGINE = ReplacingMergeTree
-ORDER BY (cluster, job_id, stream, line, position)
+) ENGINE = ReplacingMergeTree(seen)
+ORDER BY (cluster, job_id, stream, line, position, cityHash64(step, state, toString(tuple(submit, start, end))))
 COMMENT 'One thing that a scheduler said about a job or step';
 
 -- Schedulers issue ids in order of time, so the minmax indexes skip most of the table.
@@ -131,8 +132,7 @@ CREATE TABLE IF NOT EXISTS stored_node_records (
     gpus UInt32 COMMENT 'GPUs that the node has',
     memory_bytes UInt64 COMMENT 'Memory that the node has; 0 if unknown',
     stream UInt64 COMMENT 'The stream that held the record',
-    line UInt64 COMMENT 'Its first line there; 0 for a repeated sighting, of which only the last is kept',
-    position UInt32 COMMENT 'Tells apart the records of one node on one line'
-) ENGINE = ReplacingMergeTree
-ORDER BY (cluster, node, stream, line, position)
+    line UInt64 COMMENT 'Its first line there; 0 for a repeated sighting, of which only the last is kept'
+) ENGINE = ReplacingMergeTree(ts)
+ORDER BY (cluster, node, stream, line, state)
 COMMENT 'One thing that a scheduler said about a node';
