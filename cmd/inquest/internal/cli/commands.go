@@ -24,6 +24,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	)
 	group("Look after",
 		a.statusCommand(),
+		a.hostlistCommand(),
 		a.versionCommand(),
 	)
 }

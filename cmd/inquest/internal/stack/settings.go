@@ -43,6 +43,9 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Zone, "tz", "", "`zone` of times that state none, in files, flags and answers (default: this machine's)")
 	flags.StringSliceVar(&s.Aliases, "node-alias", nil, "another spelling of node names, as `FROM=TO`, such as '*-ib=*'")
 	flags.StringSliceVar(&s.Rules, "rules", nil, "`file` or folder of the site's own fault rules")
+	flags.StringSliceVar(&s.Topology.Files, "topology", nil, "`file` of switches, racks and midplanes, such as Slurm's topology.conf")
+	flags.StringVar(&s.Topology.RackPattern, "rack-pattern", "", "`regexp` whose first group is the rack in a node's name, such as '^(r\\d+)n'")
+	flags.StringVar(&s.Topology.SwitchPattern, "switch-pattern", "", "`regexp` whose first group is the switch in a node's name")
 }
 
 // ZoneName is the chosen zone, or else this machine's.
