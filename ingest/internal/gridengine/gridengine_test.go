@@ -1,0 +1,51 @@
+package gridengine
+
+import (
+	"testing"
+	"time"
+
+	"github.com/inquest-hpc/inquest/ingest/internal/jobtest"
+)
+
+var format = jobtest.Format{Name: "gridengine", Parse: Parse}
+
+func FuzzParse(f *testing.F) { format.Fuzz(f) }
+
+func TestAccounting(t *testing.T) {
+	jobtest.Check(t, format.File(t, "testdata/accounting").Jobs,
+		"line=3 | job_id=1 | state=completed | account=qcd | end=2023-11-14T22:13:20Z | nodes=g1.example.org | node_count=1 | cpu_seconds=1.5 | max_rss_bytes=2097152",
+		"job_id=2.3 | parent_id=2 | state=timeout | signal=9 | time_limit=100 | memory_bytes=2199023255552 | step=",
+		"job_id=3 | state=failed | exit_code=1 | cpus=16 | gpus=2 | node_count= | memory_bytes=16000000000",
+		"job_id=3 | step=1.g1 | cpus=8",
+		"job_id=4 | state=failed | never_ran=true | start= | end= | nodes= | state_reason=failed 26: opening an output file",
+		"state=requeued",
+		"state=out_of_memory",
+		"state=cancelled | ended_by=ben | start=2023-11-14T22:11:40.25Z | end=2023-11-14T22:13:20.5Z",
+	)
+}
+
+func TestRejects(t *testing.T) {
+	format.CheckRejected(t, "all.q:g1:phy:ada:run:1:sge:0:1699999000", "at least 43 fields")
+}
+
+func TestAgreesWithXDMoD(t *testing.T) {
+	for _, name := range []string{"jobs/gridengine/xdmod-sge-accounting-logs", "jobs/gridengine/xdmod-uge-accounting-logs"} {
+		var want []string
+		for _, e := range jobtest.ReadExpected(t, name+".expected.json") {
+			if size, ok := e["resource_list_mem_free"]; ok && string(size) == "1073741824" {
+				e["memory"] = []byte("1099511627776") // XDMoD counts in KiB.
+			}
+			want = append(want, e.Want("job_id", "job_number", "user", "owner", "group", "groupname", "queue", "qname",
+				"name", "job_name", "account", "account", "submit", "submission_time", "start", "start_time", "end", "end_time",
+				"exit_code", "exit_status", "nodes", "hostname", "cpus", "slots", "gpus", "resource_list_gpu",
+				"time_limit", "resource_list_h_rt", "memory_bytes", "memory"))
+		}
+		jobs := format.Sample(t, name+".log")
+		for _, job := range jobs {
+			for _, at := range []*time.Time{job.Submit, job.Start, job.End} {
+				*at = at.Truncate(time.Second) // XDMoD drops Univa's milliseconds.
+			}
+		}
+		jobtest.Check(t, jobs, want...)
+	}
+}
