@@ -1,17 +1,31 @@
 package ingest
 
 import (
+	"github.com/inquest-hpc/inquest/ingest/internal/gridengine"
+	"github.com/inquest-hpc/inquest/ingest/internal/htcondor"
 	"github.com/inquest-hpc/inquest/ingest/internal/jobcomp"
+	"github.com/inquest-hpc/inquest/ingest/internal/lsf"
+	"github.com/inquest-hpc/inquest/ingest/internal/moab"
 	"github.com/inquest-hpc/inquest/ingest/internal/parse"
+	"github.com/inquest-hpc/inquest/ingest/internal/pbs"
 	"github.com/inquest-hpc/inquest/ingest/internal/sacct"
 	"github.com/inquest-hpc/inquest/ingest/internal/scontrol"
 	"github.com/inquest-hpc/inquest/ingest/internal/sinfo"
 	"github.com/inquest-hpc/inquest/ingest/internal/slurmctld"
 	"github.com/inquest-hpc/inquest/ingest/internal/slurmjson"
+	"github.com/inquest-hpc/inquest/ingest/internal/swf"
+	"github.com/inquest-hpc/inquest/ingest/internal/workqueue"
 )
 
 // parsers maps the format named in a chunk's header to its parser.
 var parsers = map[string]parse.Func{
+	"gridengine":   gridengine.Parse,
+	"htcondor":     htcondor.Parse,
+	"lsf":          lsf.Parse,
+	"moab":         moab.Parse,
+	"pbs":          pbs.Parse,
+	"swf":          swf.Parse,
+	"workqueue":    workqueue.Parse,
 	"sacct":        sacct.Parse,
 	"squeue":       sacct.Parse,
 	"squeue-again": sacct.ParseAgain,

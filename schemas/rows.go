@@ -21,6 +21,7 @@ type Rows struct {
 	Events   []Event
 	Jobs     []JobRecord
 	Nodes    []NodeRecord
+	Workers  []WorkerRecord
 	Rejects  []Reject
 
 	Rounds     []Round
@@ -36,6 +37,7 @@ func (r *Rows) Reset(header *wire.Header) {
 		Events:  r.Events[:0],
 		Jobs:    r.Jobs[:0],
 		Nodes:   r.Nodes[:0],
+		Workers: r.Workers[:0],
 		Rejects: r.Rejects[:0],
 
 		Rounds:     r.Rounds[:0],

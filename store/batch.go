@@ -22,6 +22,7 @@ type Batch struct {
 	events  []schemas.Event
 	jobs    []storedJobRecord
 	nodes   []storedNodeRecord
+	workers []storedWorkerRecord
 	rejects []schemas.Reject
 	streams []schemas.Stream
 	// structBytes is roughly the memory held by the slices above.
@@ -44,6 +45,12 @@ type storedJobRecord struct {
 
 type storedNodeRecord struct {
 	schemas.NodeRecord
+	Cluster string `ch:"cluster"`
+	Stream  uint64 `ch:"stream"`
+}
+
+type storedWorkerRecord struct {
+	schemas.WorkerRecord
 	Cluster string `ch:"cluster"`
 	Stream  uint64 `ch:"stream"`
 }
@@ -85,6 +92,9 @@ func (b *Batch) Add(rows *schemas.Rows) {
 	}
 	for _, record := range rows.Nodes {
 		b.nodes = keep(b, b.nodes, storedNodeRecord{record, cluster, rows.Header.Stream})
+	}
+	for _, record := range rows.Workers {
+		b.workers = keep(b, b.workers, storedWorkerRecord{record, cluster, rows.Header.Stream})
 	}
 	for _, reject := range rows.Rejects {
 		b.rejects = keep(b, b.rejects, reject)
@@ -137,6 +147,9 @@ func (b *Batch) Flush(ctx context.Context) error {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_node_records", &b.nodes); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_worker_records", &b.workers); err != nil {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_rejects", &b.rejects); err != nil {

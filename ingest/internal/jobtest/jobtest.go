@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -179,7 +180,13 @@ type Expected map[string]json.RawMessage
 
 // ReadExpected reads the values that go with a public sample.
 func ReadExpected(t testing.TB, name string) (all []Expected) {
-	if err := json.Unmarshal(readFile(t, testenv.Sample(t, name)), &all); err != nil {
+	text := readFile(t, testenv.Sample(t, name))
+	var numbered map[int]Expected // Some files number their records instead of listing them.
+	if json.Unmarshal(text, &numbered) == nil {
+		for _, number := range slices.Sorted(maps.Keys(numbered)) {
+			all = append(all, numbered[number])
+		}
+	} else if err := json.Unmarshal(text, &all); err != nil {
 		t.Fatal(err)
 	}
 	return all

@@ -42,8 +42,8 @@ func parseLine(_ uint64, line string) (*schemas.JobRecord, error) {
 	var r record
 	epoch, _, _ := strings.Cut(words[1], ":")
 	seen := r.fields.Epoch("the event time", epoch)
-	if seen == nil {
-		return nil, fmt.Errorf("not a Moab event: %.40q is no epoch", words[1])
+	if seen == nil || strings.Count(words[0], ":") != 2 {
+		return nil, errors.New("not a Moab event: want HH:MM:SS and an epoch first")
 	}
 	event := strings.ToUpper(words[4])
 	if !strings.EqualFold(words[2], "job") || !changesState(event) {

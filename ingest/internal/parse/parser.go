@@ -76,6 +76,9 @@ func (p *Parser) normaliseNames(rows *schemas.Rows) {
 	for i := range rows.Nodes {
 		rows.Nodes[i].Node = p.Names.Normalise(rows.Nodes[i].Node)
 	}
+	for i := range rows.Workers {
+		rows.Workers[i].Node = p.Names.Normalise(rows.Workers[i].Node)
+	}
 	for i := range rows.Jobs {
 		job := &rows.Jobs[i]
 		job.FailedNode = p.Names.Normalise(job.FailedNode)
