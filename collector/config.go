@@ -1,6 +1,15 @@
 package collector
 
-import "github.com/spf13/pflag"
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+)
 
 // Config says what a live collector reads.
 type Config struct {
@@ -12,9 +21,42 @@ type Config struct {
 	// StateDir holds the checkpoints and the spool.
 	StateDir   string
 	SpoolLimit int64
+	// OnServer is set for the collector inside `inquest up`, which reads no log unless asked to.
+	OnServer bool
+
+	logs logSettings
 }
 
 // AddFlags declares the flags that `inquest collect`, `inquest up` and `inquest-collect` share.
 func (c *Config) AddFlags(flags *pflag.FlagSet) {
+	c.SpoolLimit = 256 << 20
+	flags.StringVar(&c.Node, "node", "", "`name` of this machine, which owns the lines that name no host (default: its host name)")
 	flags.StringVar(&c.StateDir, "state", "", "`folder` for checkpoints and the spool (default: collector, in the data folder)")
+	flags.Var((*byteSize)(&c.SpoolLimit), "spool-limit", "most disk to use for what cannot be read again while Kafka is away")
+	c.logs.addFlags(flags)
+}
+
+// Check fills in defaults and finds mistakes in the settings, before any service is started.
+func (c *Config) Check() (err error) {
+	if c.Node == "" {
+		if c.Node, err = os.Hostname(); err != nil {
+			return fmt.Errorf("name this machine with --node: %w", err)
+		}
+	}
+	return c.logs.check(c.Zone, time.Now())
+}
+
+// byteSize is a flag such as 512MiB.
+type byteSize int64
+
+func (b *byteSize) Type() string { return "size" }
+
+func (b *byteSize) String() string { return strings.ReplaceAll(humanize.IBytes(uint64(*b)), " ", "") }
+
+func (b *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if *b = byteSize(size); err != nil || *b < 0 {
+		return errors.New("give a size such as 512MiB")
+	}
+	return nil
 }

@@ -21,9 +21,11 @@ type Sender = source.Sender
 
 // sourceTable lists every live source. A constructor starts nothing, and returns no source if the
 // config does not ask for one.
-var sourceTable = []func(*Config, *source.Env) ([]source.Source, error){}
+var sourceTable = []func(*Config, *source.Env) ([]source.Source, error){
+	logSources,
+}
 
-// Run reads the sources that config names and delivers them through kafka, until ctx ends.
+// Run reads the sources that a checked config names and delivers them through kafka, until ctx ends.
 func Run(ctx context.Context, config Config, kafka Sender, log *slog.Logger) error {
 	if err := os.MkdirAll(config.StateDir, 0o700); err != nil {
 		return fmt.Errorf("make the --state folder: %w", err)

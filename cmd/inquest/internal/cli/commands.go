@@ -19,6 +19,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	)
 	group("Run",
 		a.upCommand(),
+		a.collectCommand(),
 		a.ingestCommand(),
 		a.serveCommand(),
 	)

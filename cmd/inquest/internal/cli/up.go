@@ -4,16 +4,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/stack"
+	"github.com/inquest-hpc/inquest/collector"
+	"github.com/inquest-hpc/inquest/internal/config"
 )
 
 func (a *app) upCommand() *cobra.Command {
 	var address string
+	sources := collector.Config{OnServer: true}
 	command := &cobra.Command{
 		Use:     "up",
 		Short:   "Run the whole pipeline on this machine",
 		Example: "  inquest up --tail '/var/log/hosts/*/messages' --since 7d",
-		Args:    cobra.NoArgs,
+		Args:    quotedGlobs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.checkCollector(&sources); err != nil {
+				return err
+			}
 			s, err := a.open(command.Context(), &a.settings, stack.Everything)
 			if err != nil {
 				return err
@@ -22,9 +28,10 @@ func (a *app) upCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return runRoles(command.Context(), ingestRole(s), s.Derive, serve)
+			return runRoles(command.Context(), collectRole(s, sources), ingestRole(s), s.Derive, serve)
 		},
 	}
 	listenFlag(command, &address)
+	config.Declare(command.Flags(), sources.AddFlags)
 	return command
 }

@@ -1,0 +1,107 @@
+// Inquest-collect is `inquest collect` alone, for compute nodes: it links no store and no server.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/adrg/xdg"
+	"github.com/spf13/pflag"
+
+	"github.com/inquest-hpc/inquest/collector"
+	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/internal/config"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+type options struct {
+	collector.Config
+	kafka, data string
+	version     bool
+}
+
+func main() {
+	// One thread is plenty, and the runtime's memory grows with the cores that it may use.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+	o, err := parse(os.Args[1:])
+	if errors.Is(err, pflag.ErrHelp) {
+		return
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "inquest-collect: %v\nRun 'inquest-collect --help' for usage.\n", err)
+		os.Exit(exitUsage)
+	}
+	if err := run(o); err != nil {
+		fmt.Fprintln(os.Stderr, "inquest-collect:", err)
+		os.Exit(exitFailed)
+	}
+}
+
+func parse(args []string) (*options, error) {
+	o := &options{}
+	flags := pflag.NewFlagSet("inquest-collect", pflag.ContinueOnError)
+	flags.Usage = func() {
+		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n\nFlags:\n%s", flags.FlagUsages())
+	}
+	configPath := flags.String("config", "", "YAML `file` of settings (default: inquest/inquest.yaml in ~/.config or /etc)")
+	flags.BoolVar(&o.version, "version", false, "show the version")
+	config.Declare(flags, func(flags *pflag.FlagSet) {
+		flags.StringVar(&o.kafka, "kafka", "", "`address` of Kafka")
+		flags.StringVar(&o.data, "data", filepath.Join(xdg.DataHome, "inquest"), "`folder` that holds the default --state")
+		flags.StringVar(&o.Cluster, "cluster", "default", "the cluster's `name`")
+		flags.StringVar(&o.Zone, "tz", "", "`zone` of times that state none (default: this machine's)")
+		o.AddFlags(flags)
+	})
+	if err := flags.Parse(args); err != nil || o.version {
+		return o, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q: a glob after --tail needs quotes", flags.Arg(0))
+	}
+	// The file may also hold the settings of other roles, so unknown keys are no mistake here.
+	file, err := config.Load(*configPath)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Apply(flags); err != nil {
+		return nil, err
+	}
+	if o.kafka == "" || o.Cluster == "" {
+		return nil, errors.New("--kafka and --cluster need a value; `inquest collect` can use the embedded broker")
+	}
+	o.Zone, o.StateDir = cmp.Or(o.Zone, config.LocalZone()), cmp.Or(o.StateDir, filepath.Join(o.data, "collector"))
+	return o, o.Check()
+}
+
+func run(o *options) error {
+	if build, ok := debug.ReadBuildInfo(); ok && o.version {
+		fmt.Println("inquest-collect", build.Main.Version)
+		return nil
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	kafka, err := bus.New(o.kafka)
+	if err != nil {
+		return err
+	}
+	defer kafka.Close()
+	producer := kafka.NewProducer()
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	log.Info("collecting", "node", o.Node, "kafka", kafka.Address(), "state", o.StateDir)
+	return errors.Join(collector.Run(ctx, o.Config, producer, log), producer.Close())
+}

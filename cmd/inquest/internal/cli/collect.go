@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inquest-hpc/inquest/cmd/inquest/internal/stack"
+	"github.com/inquest-hpc/inquest/cmd/inquest/internal/term"
+	"github.com/inquest-hpc/inquest/collector"
+	"github.com/inquest-hpc/inquest/internal/config"
+)
+
+func (a *app) collectCommand() *cobra.Command {
+	var sources collector.Config
+	command := &cobra.Command{
+		Use:   "collect",
+		Short: "Run a collector that sends this machine's logs and sensors to Kafka",
+		Example: `  inquest collect --kafka broker1:9092
+  inquest collect --kafka broker1:9092 --tail '/var/log/slurm/*.log' --syslog-listen 0.0.0.0:5514`,
+		Args: quotedGlobs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.checkCollector(&sources); err != nil {
+				return err
+			}
+			s, err := a.open(command.Context(), &a.settings, stack.Needs{Kafka: true})
+			if err != nil {
+				return err
+			}
+			term.Line(a.stderr, "Collecting into Kafka at %s. Ctrl-C stops it.", s.Bus.Address())
+			return runRoles(command.Context(), collectRole(s, sources))
+		},
+	}
+	config.Declare(command.Flags(), sources.AddFlags)
+	return command
+}
+
+// quotedGlobs explains the arguments that a shell leaves when it expands a glob.
+func quotedGlobs(command *cobra.Command, args []string) error {
+	if len(args) > 0 && command.Flags().Changed("tail") {
+		return usagef("unexpected argument %q: put the glob after --tail in quotes, so that the shell leaves it alone", args[0])
+	}
+	return cobra.NoArgs(command, args)
+}
+
+func (a *app) checkCollector(sources *collector.Config) error {
+	sources.Cluster, sources.Zone = a.settings.Cluster, a.settings.ZoneName()
+	sources.StateDir = cmp.Or(sources.StateDir, filepath.Join(a.settings.Data, "collector"))
+	if err := sources.Check(); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+func collectRole(s *stack.Stack, sources collector.Config) role {
+	return func(ctx context.Context) error {
+		producer := s.Bus.NewProducer()
+		return errors.Join(collector.Run(ctx, sources, producer, s.Log), producer.Close())
+	}
+}

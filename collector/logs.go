@@ -1,0 +1,92 @@
+package collector
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/inquest-hpc/inquest/collector/internal/journal"
+	"github.com/inquest-hpc/inquest/collector/internal/kmsg"
+	"github.com/inquest-hpc/inquest/collector/internal/listen"
+	"github.com/inquest-hpc/inquest/collector/internal/source"
+	"github.com/inquest-hpc/inquest/collector/internal/tail"
+	"github.com/inquest-hpc/inquest/internal/config"
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// logSettings are the settings of the sources of log lines.
+type logSettings struct {
+	tail                tail.Config
+	since, nodeFromPath string
+	kmsg                bool
+	kmsgFlag            *pflag.Flag
+	journal             bool
+	journalDir          string
+	listen              listen.Config
+}
+
+func (s *logSettings) addFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&s.tail.Globs, "tail", nil, "follow the files that a quoted `glob` matches; repeat it for more")
+	flags.StringVar(&s.since, "since", "", "leave out what logs hold from before this `time`, such as 7d, when they are first read")
+	flags.StringVar(&s.tail.Format, "format", "", "`name` of the followed files' format (default: recognised for each file)")
+	flags.StringVar(&s.tail.Columns, "columns", "", "`list` of the columns of followed job files that have no header")
+	flags.StringVar(&s.nodeFromPath, "node-from-path", "", "`regexp` whose first group takes, from a file's path, the node of its lines that name no host")
+	flags.DurationVar(&s.tail.Poll, "poll", time.Second, "`time` between looks at followed files")
+	flags.BoolVar(&s.kmsg, "kmsg", false, "read the kernel's log from /dev/kmsg (collect's default when no other log is named)")
+	s.kmsgFlag = flags.Lookup("kmsg")
+	flags.BoolVar(&s.journal, "journal", false, "follow the systemd journal")
+	flags.StringVar(&s.journalDir, "journal-dir", "", "follow the journal files in this `folder` instead of this machine's own")
+	flags.StringSliceVar(&s.listen.Addresses, "syslog-listen", nil, "receive syslog on `[udp://|tcp://|tls://][HOST:]PORT`; HOST defaults to loopback")
+	flags.StringVar(&s.listen.CertFile, "syslog-tls-cert", "", "PEM `file` with the syslog listener's certificate")
+	flags.StringVar(&s.listen.KeyFile, "syslog-tls-key", "", "PEM `file` with the syslog listener's key")
+	flags.StringVar(&s.listen.ClientCAFile, "syslog-tls-client-ca", "", "PEM `file` of authorities; TLS senders then need a certificate from one")
+}
+
+func (s *logSettings) check(zoneName string, now time.Time) error {
+	zone, err := schemas.LoadZone(zoneName)
+	if err != nil {
+		return err
+	}
+	if s.since != "" {
+		if s.tail.Since, err = config.ParseTime(s.since, now.In(zone)); err != nil {
+			return fmt.Errorf("--since: %w", err)
+		}
+	}
+	if s.nodeFromPath != "" {
+		pattern, err := regexp.Compile(s.nodeFromPath)
+		if err != nil || pattern.NumSubexp() == 0 {
+			return errors.New("--node-from-path needs a regular expression with a group, such as 'hosts/([^/]+)/'")
+		}
+		s.tail.NodeOf = func(path string) string {
+			if groups := pattern.FindStringSubmatch(path); groups != nil {
+				return groups[1]
+			}
+			return ""
+		}
+	}
+	return errors.Join(s.tail.Check(), s.listen.Check())
+}
+
+func logSources(c *Config, env *source.Env) (sources []source.Source, err error) {
+	add := func(s source.Source, problem error) {
+		sources, err = append(sources, s), errors.Join(err, problem)
+	}
+	s := &c.logs
+	if len(s.tail.Globs) > 0 {
+		add(tail.New(env, s.tail))
+	}
+	if s.journal || s.journalDir != "" {
+		add(journal.New(env, s.journalDir, s.tail.Since))
+	}
+	if len(s.listen.Addresses) > 0 {
+		add(listen.New(env, s.listen))
+	}
+	// Any other log usually repeats the kernel's.
+	if s.kmsg || (len(sources) == 0 && !c.OnServer && s.kmsgFlag != nil && !s.kmsgFlag.Changed) {
+		add(kmsg.New(env, s.tail.Since), nil)
+	}
+	return sources, err
+}
