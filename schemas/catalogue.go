@@ -52,5 +52,6 @@ func (c *Catalogue) Rules() []*Rule { return c.rules().Rules() }
 // Rule finds a rule by the id that events carry.
 func (c *Catalogue) Rule(id string) (*Rule, bool) { return c.rules().Rule(id) }
 
-// Check runs a rule's own examples, and returns the failures with their files and lines.
-func (c *Catalogue) Check(rule *Rule) []error { return c.rules().Check(rule) }
+// Check runs a rule's own examples, and returns what is wrong or unwise, with files and lines.
+func (c *Catalogue) Check(rule *Rule) (mistakes []error, warnings []string) {
+return c.rules().Check(rule) }

@@ -16,11 +16,15 @@ import (
 //go:embed rules/*.yaml
 var builtIn embed.FS
 
+// builtInPrefix starts the name by which messages know a built-in file.
+const builtInPrefix = "built-in/"
+
 // Catalogue is the rules in force. It is safe for concurrent use.
 type Catalogue struct {
 	rules      []*Rule
 	byID       map[string]*Rule
 	generation uint64
+	hasSite bool
 
 	mu      sync.Mutex
 	indexes map[string]*index
@@ -41,7 +45,7 @@ func Load(sitePaths ...string) (*Catalogue, error) {
 			return nil, err
 		}
 		_, _ = digest.Write(text)
-		l.read("built-in/"+filepath.Base(name), text, false)
+		l.read(builtInPrefix+filepath.Base(name), text, false)
 	}
 	own := len(l.rules)
 
@@ -64,6 +68,7 @@ func Load(sitePaths ...string) (*Catalogue, error) {
 		rules:      slices.Concat(l.rules[own:], l.rules[:own]),
 		byID:       l.byID,
 		generation: digest.Sum64() | 1,
+ hasSite: len(files) > 0,
 		indexes:    map[string]*index{},
 	}, nil
 }
@@ -89,7 +94,13 @@ func siteFiles(paths []string) (files []string, err error) {
 			}
 		}
 	}
-	return files, nil
+	// A file named twice, such as by itself and by its folder, is read once.
+	seen := map[string]bool{}
+	return slices.DeleteFunc(files, func(name string) bool {
+		again := seen[filepath.Clean(name)]
+		seen[filepath.Clean(name)] = true
+		return again
+	}), nil
 }
 
 // Rules returns every rule, disabled ones too, in order of precedence: a site's new rules first.

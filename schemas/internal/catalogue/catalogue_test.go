@@ -24,14 +24,11 @@ func TestBuiltInRulesAreValidAndPassTheirExamples(t *testing.T) {
 		}
 	}
 	for _, r := range c.Rules() {
-		for _, err := range c.Check(r) {
-			t.Error(err)
+		if mistakes, warnings := c.Check(r); len(mistakes)+len(warnings) > 0 {
+			t.Error(mistakes, warnings)
 		}
 		if !r.Ignore && (r.Summary == "" || r.Advice == "") {
 			t.Errorf("%s: rule %s lacks a summary or advice", r.Place, r.ID)
-		}
-		if r.Slow() {
-			t.Errorf("%s: rule %s has a pattern with no literal for the prefilter", r.Place, r.ID)
 		}
 		if slices.Contains(r.Programs, "kernel") && slices.ContainsFunc(r.Match, func(p *Pattern) bool { return !isAnchored(p) }) {
 			t.Errorf("%s: rule %s could match text that the kernel only quotes", r.Place, r.ID)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -40,14 +41,35 @@ func (e *Example) UnmarshalYAML(node *yaml.Node) error {
 func (e Example) Previous() string { return e.After }
 
 // Check runs a rule's examples through the whole catalogue, so that it also finds a rule hidden
-// by an earlier one. It returns the failures, each with its file and line.
-func (c *Catalogue) Check(r *Rule) (failures []error) {
+// by an earlier one. Each mistake and warning starts with its file and line.
+func (c *Catalogue) Check(r *Rule) (mistakes []error, warnings []string) {
 	if r.Disabled || r.Sensor {
-		return nil
+		return nil, nil
 	}
+	for _, f := range c.runExamples(r) {
+		// A site may mean to take lines from a built-in rule, or to change what it matches.
+		if problem := fmt.Errorf("%s: rule %s: %w", f.place, r.ID, f.err); c.hasSite && strings.HasPrefix(f.place.File, builtInPrefix) {
+			warnings = append(warnings, problem.Error())
+		} else {
+			mistakes = append(mistakes, problem)
+		}
+	}
+	if r.Levels == nil && slices.ContainsFunc(slices.Concat(r.Match, r.Recovery), func(p *Pattern) bool { return p.keys() == nil }) {
+		warnings = append(warnings, fmt.Sprintf(
+			"%s: rule %s is tried on every line of its programs, because its pattern requires no fixed text of %d characters", r.Place, r.ID, minKey))
+	}
+	return mistakes, warnings
+}
+
+type failure struct {
+	place Place
+	err   error
+}
+
+func (c *Catalogue) runExamples(r *Rule) (failures []failure) {
 	fail := func(place Place, err error) {
 		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: rule %s: %w", place, r.ID, err))
+			failures = append(failures, failure{place, err})
 		}
 	}
 	if len(r.MustMatch) == 0 || len(r.MustNotMatch) == 0 {
@@ -95,13 +117,6 @@ func (e Example) expect(hit Hit, r *Rule, recovery bool) error {
 		}
 	}
 	return nil
-}
-
-// Slow reports whether the prefilter cannot select one of the rule's patterns, which then costs
-// time on every line of its programs.
-func (r *Rule) Slow() bool {
-	return !r.Disabled && r.Levels == nil &&
-		slices.ContainsFunc(slices.Concat(r.Match, r.Recovery), func(p *Pattern) bool { return p.keys() == nil })
 }
 
 // placeExamples names the file of the examples that were just read.

@@ -35,7 +35,14 @@ func newPattern(source string, line int) *Pattern {
 	}
 }
 
-func (p *Pattern) String() string { return p.source }
+// Sources returns the expressions as they were written.
+func (ps Patterns) Sources() []string {
+	sources := make([]string, len(ps))
+	for i, p := range ps {
+		sources[i] = p.source
+	}
+	return sources
+}
 
 // find returns the positions of the pattern's groups in text, or nil.
 func (p *Pattern) find(text string) []int {
