@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"github.com/inquest-hpc/inquest/derive/internal/echoes"
 	"github.com/inquest-hpc/inquest/derive/internal/pass"
 	"github.com/inquest-hpc/inquest/derive/internal/runs"
 )
@@ -10,5 +11,6 @@ var steps = []struct {
 	name string
 	run  pass.Step
 }{
+	{"echoes", echoes.Step},
 	{"runs", runs.Update},
 }

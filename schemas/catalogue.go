@@ -54,4 +54,5 @@ func (c *Catalogue) Rule(id string) (*Rule, bool) { return c.rules().Rule(id) }
 
 // Check runs a rule's own examples, and returns what is wrong or unwise, with files and lines.
 func (c *Catalogue) Check(rule *Rule) (mistakes []error, warnings []string) {
-return c.rules().Check(rule) }
+	return c.rules().Check(rule)
+}

@@ -52,6 +52,8 @@ type EventsRequest struct {
 	Type     string           `query:"type" doc:"Only this type and those under it: gpu includes gpu.memory"`
 	Severity schemas.Severity `query:"severity" enum:"info,warning,error,fatal" doc:"Only events at least this severe"`
 	Blame    schemas.Blame    `query:"blame" enum:"node,job,shared,unknown" doc:"Only events with this blame"`
+	Method   string           `query:"filter" enum:"oliner" doc:"oliner drops a fault if one of its type, from any node, came less than filter_seconds before it"`
+	Seconds  float64          `query:"filter_seconds" default:"5" exclusiveMinimum:"0" maximum:"31536000" doc:"The filter's T"`
 }
 
 // SQLRequest asks for a query's result.

@@ -13,6 +13,12 @@ import (
 
 var severities = []schemas.Severity{schemas.SeverityInfo, schemas.SeverityWarning, schemas.SeverityError, schemas.SeverityFatal}
 
+// olinerFilter is Oliner and Stearley's (DSN 2007). A dropped fault still hides those after it,
+// so an unbroken chain of any length leaves one.
+const olinerFilter = ` AND count > 0
+	WINDOW earlier AS (PARTITION BY type ORDER BY ts, stream, line, node ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)
+	QUALIFY count() OVER earlier = 1 OR dateDiff('microsecond', min(ts) OVER earlier, ts) >= @gap`
+
 // Find returns the newest events that fit the request, oldest first.
 func Find(ctx context.Context, e *env.Env, request api.EventsRequest) ([]schemas.Event, error) {
 	where, args, err := e.Selected(ctx, request.Selection)
@@ -30,6 +36,10 @@ func Find(ctx context.Context, e *env.Env, request api.EventsRequest) ([]schemas
 	if request.Blame != "" {
 		where += " AND blame = @blame"
 		args["blame"] = request.Blame
+	}
+	if request.Method == "oliner" {
+		where += olinerFilter
+		args["gap"] = int64(request.Seconds * 1e6)
 	}
 	events, err := store.Select[schemas.Event](ctx, e.DB, "SELECT "+store.Columns[schemas.Event]()+" FROM ras_events WHERE "+where+
 		" ORDER BY ts DESC, stream DESC, line DESC LIMIT @limit", args)

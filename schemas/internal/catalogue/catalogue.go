@@ -24,7 +24,7 @@ type Catalogue struct {
 	rules      []*Rule
 	byID       map[string]*Rule
 	generation uint64
-	hasSite bool
+	hasSite    bool
 
 	mu      sync.Mutex
 	indexes map[string]*index
@@ -68,7 +68,7 @@ func Load(sitePaths ...string) (*Catalogue, error) {
 		rules:      slices.Concat(l.rules[own:], l.rules[:own]),
 		byID:       l.byID,
 		generation: digest.Sum64() | 1,
- hasSite: len(files) > 0,
+		hasSite:    len(files) > 0,
 		indexes:    map[string]*index{},
 	}, nil
 }

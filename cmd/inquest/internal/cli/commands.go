@@ -24,6 +24,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.serveCommand(),
 	)
 	group("Look after",
+		a.rulesCommand(),
 		a.statusCommand(),
 		a.hostlistCommand(),
 		a.versionCommand(),
