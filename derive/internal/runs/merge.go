@@ -132,7 +132,7 @@ func closeSuperseded(run *schemas.Run, next time.Time) {
 	if run.State == schemas.StateRunning {
 		run.State, run.StateReason = schemas.StateUnknown, "the job was requeued, and no record says how this run ended"
 	}
-	if run.LastSeen.After(next) {
+	if run.LastSeen.After(next) && compareTimes(run.Start, &next) <= 0 {
 		run.LastSeen = next
 	}
 }
