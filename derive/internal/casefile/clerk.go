@@ -1,0 +1,161 @@
+// Package casefile gathers the evidence on runs and has them judged. The verdicts table and the
+// answer on one job both come from here, so they cannot disagree.
+//
+// Nothing joins all runs to all events: only what lies around the ends of the runs that did not
+// complete is read, a batch of neighbouring ends at a time.
+package casefile
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/inquest-hpc/inquest/derive/internal/verdict"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// Clerk reads evidence from the store.
+type Clerk struct {
+	DB *store.DB
+	*schemas.Site
+}
+
+// fewNodes is the most names worth sending to the server. With more, it is quicker to read the
+// rows of every node.
+const fewNodes = 4096
+
+// query is the part of the store that a batch of runs needs.
+type query struct {
+	cluster string
+	// since and until bound the runs' ends.
+	since, until time.Time
+	// scope is nil for all nodes.
+	scope *schemas.Scope
+}
+
+func (c Clerk) queryFor(cases []*verdict.Case) query {
+	first := &cases[0].Run
+	q := query{cluster: first.Cluster, since: *first.End, until: *first.End}
+	nodes := []string{""}
+	for _, k := range cases {
+		if end := *k.Run.End; end.Before(q.since) {
+			q.since = end
+		} else if end.After(q.until) {
+			q.until = end
+		}
+		if len(nodes) <= fewNodes {
+			nodes = append(nodes, k.Run.Nodes...)
+		}
+	}
+	if len(nodes) <= fewNodes {
+		scope := c.Topology.Scope(nodes)
+		q.scope = &scope
+	}
+	return q
+}
+
+func (q query) onNodes(column string) string {
+	if q.scope == nil {
+		return "true"
+	}
+	return q.scope.Condition(column)
+}
+
+func (q query) args(more store.Args) store.Args {
+	args := store.Args{"cluster": q.cluster}
+	if q.scope != nil {
+		args["scope_names"], args["scope_within"] = q.scope.Names, q.scope.Within
+	}
+	maps.Copy(args, more)
+	return args
+}
+
+// Explain judges one run, and tells what was heard from its nodes even if that decides nothing.
+func (c Clerk) Explain(ctx context.Context, run schemas.Run) (verdict.Finding, error) {
+	k := &verdict.Case{Run: run}
+	if run.End == nil || run.NeverRan {
+		return verdict.Decide(k), nil
+	}
+	cases := []*verdict.Case{k}
+	q := c.queryFor(cases)
+	roll, err := c.roll(ctx, q)
+	if err != nil {
+		return verdict.Finding{}, fmt.Errorf("reading coverage: %w", err)
+	}
+	active, err := c.gather(ctx, q, cases)
+	if err != nil {
+		return verdict.Finding{}, err
+	}
+	k.Presence = active.presences(roll, &run, nil)
+	return verdict.Decide(k), nil
+}
+
+// Judge calls visit with the finding on each run. The runs must be of the roll's cluster, and
+// end within a day or so of each other, since the evidence between their ends is held in memory.
+func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit func(*schemas.Run, verdict.Finding)) error {
+	var cases []*verdict.Case
+	for i := range runs {
+		if run := &runs[i]; verdict.NeedsEvidence(run) && run.End != nil {
+			cases = append(cases, &verdict.Case{Run: *run})
+		} else {
+			visit(run, verdict.Decide(&verdict.Case{Run: *run}))
+		}
+	}
+	if len(cases) == 0 {
+		return nil
+	}
+	active, err := c.gather(ctx, c.queryFor(cases), cases)
+	if err != nil {
+		return err
+	}
+	var presences []verdict.Presence
+	for _, k := range cases {
+		if !verdict.Ended(k.Run.State) {
+			presences = active.presences(roll, &k.Run, presences[:0])
+			k.Presence = presences
+		}
+		visit(&k.Run, verdict.Decide(k))
+	}
+	return nil
+}
+
+// gather fills in all but the cases' Presence, which is too large to hold for many at once.
+func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case) (activity, error) {
+	d, err := c.docket(ctx, q)
+	if err != nil {
+		return activity{}, fmt.Errorf("reading events: %w", err)
+	}
+	for _, k := range cases {
+		k.Events = d.sightings(&k.Run)
+	}
+	if err := c.neighbours(ctx, q, cases); err != nil {
+		return activity{}, fmt.Errorf("reading the other runs on the nodes: %w", err)
+	}
+	if err := c.steps(ctx, q, cases); err != nil {
+		return activity{}, fmt.Errorf("reading steps: %w", err)
+	}
+	if slices.ContainsFunc(cases, func(k *verdict.Case) bool { return k.Run.State == schemas.StateFailed }) {
+		peers, err := c.peers(ctx, q)
+		if err != nil {
+			return activity{}, fmt.Errorf("reading the runs that ended around then: %w", err)
+		}
+		for _, k := range cases {
+			k.History = peers.History(&k.Run)
+		}
+	}
+	active, err := c.activity(ctx, q)
+	if err != nil {
+		return activity{}, fmt.Errorf("reading coverage: %w", err)
+	}
+	return active, nil
+}
+
+func (a activity) presences(roll Roll, run *schemas.Run, into []verdict.Presence) []verdict.Presence {
+	for _, node := range run.Nodes {
+		into = append(into, a.presence(roll, node, *run.End))
+	}
+	return into
+}

@@ -1,0 +1,166 @@
+package casefile
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/inquest-hpc/inquest/derive/internal/verdict"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// The events that can bear on a verdict: those that tell from afar, and those that must be near.
+const (
+	lastingSQL = `(severity = 'fatal' OR recovery OR type IN ('lustre.conn', 'nfs', 'node.reboot') OR severity = 'error' AND (blame = 'shared' OR type = 'net.link'))`
+	nearSQL    = `(severity = 'error' OR blame = 'job' OR startsWith(type, 'oom.') OR ` + lastingSQL + `)`
+)
+
+// docket holds the events around some runs' ends. Storms are thinned to an event a second near
+// an end, and to one a minute farther off, so that memory does not grow with their size.
+type docket struct {
+	near, far places[*verdict.Report]
+	// byJob holds the near events that name a job.
+	byJob map[string][]*verdict.Report
+}
+
+// nearWindow is in whole minutes, so that a run meets the same thinned events in any batch.
+func nearWindow(end time.Time) (since, until time.Time) {
+	return end.Add(-verdict.Near - verdict.Skew).Truncate(time.Minute), end.Add(verdict.Late + time.Minute).Truncate(time.Minute)
+}
+
+func farWindow(end time.Time) (since, until time.Time) {
+	return end.Add(-verdict.Lookback).Truncate(time.Minute), end.Add(verdict.Reach).Truncate(time.Minute)
+}
+
+func (c Clerk) docket(ctx context.Context, q query) (docket, error) {
+	d := docket{newPlaces[*verdict.Report](c.Topology), newPlaces[*verdict.Report](c.Topology), map[string][]*verdict.Report{}}
+	spans, err := c.spans(ctx, q)
+	if err != nil {
+		return d, err
+	}
+	read := func(window func(time.Time) (time.Time, time.Time), where, tick string, keep func(*verdict.Report)) error {
+		since, _ := window(q.since)
+		_, until := window(q.until)
+		return store.Each(ctx, c.DB, `
+			SELECT cluster, node, type, severity, blame, device, job_id, recovery, rule, min(e.ts) AS ts,
+				toUInt32(least(sum(e.count), 4294967295)) AS count, argMin(e.message, (e.ts, e.line, e.stream)) AS message,
+				argMin(e.attrs, (e.ts, e.line, e.stream)) AS attrs
+			FROM ras_events AS e
+			WHERE cluster = @cluster AND e.ts >= @since AND e.ts < @until AND `+where+`
+			GROUP BY cluster, node, type, severity, blame, device, job_id, recovery, rule,
+				if(startsWith(type, 'oom.'), e.attrs['pid'], '') AS pid, `+tick+`(e.ts)
+			ORDER BY ts, min(e.line), node, rule, device, job_id, severity, blame, pid`,
+			q.args(store.Args{"since": since, "until": until}), func(e schemas.Event) error {
+				keep(c.report(e, spans))
+				return nil
+			})
+	}
+	err = read(nearWindow, nearSQL+" AND (job_id != '' OR "+q.onNodes("node")+")", "toStartOfSecond", func(r *verdict.Report) {
+		if d.near.add(r.Node, r); r.JobID != "" {
+			d.byJob[r.JobID] = append(d.byJob[r.JobID], r)
+		}
+	})
+	if err != nil {
+		return d, err
+	}
+	return d, read(farWindow, lastingSQL+" AND "+q.onNodes("node"), "toStartOfMinute", func(r *verdict.Report) { d.far.add(r.Node, r) })
+}
+
+type spanKey struct{ node, eventType, device string }
+
+type span struct {
+	start, end time.Time
+	state      schemas.SpanState
+	incident   *schemas.Incident
+}
+
+// spans reads each node's part, in order of time, in the incidents that can hurt a job.
+func (c Clerk) spans(ctx context.Context, q query) (map[spanKey][]span, error) {
+	type row struct {
+		schemas.Incident
+		schemas.IncidentSpans
+	}
+	since, _ := farWindow(q.since)
+	_, until := farWindow(q.until)
+	spans := map[spanKey][]span{}
+	err := store.Each(ctx, c.DB, `
+		SELECT incident_id, type, blame, scope, subject, nodes, `+store.Columns[schemas.IncidentSpans]()+` FROM incidents
+		WHERE cluster = @cluster AND start < @until AND until >= @since
+			AND (blame = 'shared' OR blame = 'node' AND severity != 'warning') AND arrayExists(n -> `+q.onNodes("n")+`, nodes)`,
+		q.args(store.Args{"since": since, "until": until}), func(r row) error {
+			incident := r.Incident
+			for i, node := range r.SpanNodes {
+				key := spanKey{node, r.SpanTypes[i], r.SpanDevices[i]}
+				spans[key] = append(spans[key], span{r.SpanStarts[i], r.SpanEnds[i], r.SpanStates[i], &incident})
+			}
+			return nil
+		})
+	for _, list := range spans {
+		slices.SortFunc(list, func(a, b span) int { return a.start.Compare(b.start) })
+	}
+	return spans, err
+}
+
+func (c Clerk) report(e schemas.Event, spans map[spanKey][]span) *verdict.Report {
+	r := &verdict.Report{Event: e}
+	if rule, ok := c.Catalogue.Rule(e.Rule); ok {
+		r.Summary, r.Advice = rule.Summary, rule.Advice
+	}
+	list := spans[spanKey{e.Node, e.Type, e.Device}]
+	i := sort.Search(len(list), func(i int) bool { return list[i].start.After(e.Time) }) - 1
+	if i < 0 || e.Recovery || e.Time.After(list[i].end) {
+		return r
+	}
+	r.Incident = list[i].incident
+	if list[i].state != schemas.SpanFault {
+		// An outage that was reported again goes on in the next span.
+		for i+1 < len(list) && list[i+1].start.Equal(list[i].end) {
+			i++
+		}
+		r.OpenUntil, r.Restored = list[i].end, list[i].state == schemas.SpanRestored
+	}
+	return r
+}
+
+// sightings returns the events that a run meets, in order of time.
+func (d docket) sightings(run *schemas.Run) []verdict.Sighting {
+	nearSince, nearUntil := nearWindow(*run.End)
+	farSince, farUntil := farWindow(*run.End)
+	var all []verdict.Sighting
+	for _, node := range run.Nodes {
+		add := func(reports []*verdict.Report) {
+			for _, r := range reports {
+				all = append(all, verdict.Sighting{Report: r, Host: node})
+			}
+		}
+		d.near.meeting(node, func(rs []*verdict.Report) { add(between(rs, nearSince, nearUntil)) })
+		d.far.meeting(node, func(rs []*verdict.Report) {
+			add(between(rs, farSince, nearSince))
+			add(between(rs, nearUntil, farUntil))
+		})
+	}
+	if naming := slices.Concat(d.byJob[run.JobID], d.byJob[run.RawID]); len(naming) > 0 {
+		met := map[*verdict.Report]bool{}
+		for _, s := range all {
+			met[s.Report] = true
+		}
+		for _, r := range naming {
+			if !met[r] && !r.Time.Before(nearSince) && r.Time.Before(nearUntil) {
+				met[r], all = true, append(all, verdict.Sighting{Report: r})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b verdict.Sighting) int { return a.Time.Compare(b.Time) })
+	return all
+}
+
+func between(reports []*verdict.Report, since, until time.Time) []*verdict.Report {
+	if len(reports) == 0 {
+		return nil
+	}
+	from := sort.Search(len(reports), func(i int) bool { return !reports[i].Time.Before(since) })
+	to := sort.Search(len(reports), func(i int) bool { return !reports[i].Time.Before(until) })
+	return reports[from:to]
+}

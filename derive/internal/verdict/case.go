@@ -1,0 +1,148 @@
+// Package verdict decides why a run ended. It is a pure function of what it is given.
+//
+// Nearly all failed jobs are their users' doing, so false blame on hardware is the worst error:
+// where a rule leaves room, the doubt goes to the node.
+package verdict
+
+import (
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// How far from a run's end evidence can lie.
+const (
+	// Skew is how far a node's clock and the scheduler's may disagree.
+	Skew = 10 * time.Second
+	// Near is the last stretch of a run, in which a fault is taken to have ended it.
+	Near = 10 * time.Minute
+	// Late is how long after the end a fault can still be reported.
+	Late = 5 * time.Minute
+	// Lookback is how long a fatal fault or an outage can stand without being reported again.
+	Lookback = 24 * time.Hour
+	// Reach is how far on each side of the end a node's activity and reboots matter.
+	Reach = time.Hour
+
+	// atStart is the longest run that counts as having died at its start.
+	atStart = 5 * time.Minute
+	// prompt is how soon a death follows the fault that plainly caused it.
+	prompt = 2 * time.Minute
+)
+
+// Case is all that is known about one run.
+type Case struct {
+	Run schemas.Run
+	// Steps holds the steps that did not succeed, in order of their ends.
+	Steps []Step
+	// Events holds those on the run's nodes, or naming it, from Lookback before its end to Reach
+	// after, in order of time.
+	Events []Sighting
+	// Presence tells what was heard from each of Run.Nodes, in the same order.
+	Presence []Presence
+	// Neighbours holds the other runs on each node that has events.
+	Neighbours map[string][]Neighbour
+	History    History
+}
+
+// Step is a step of the run.
+type Step struct {
+	Name     string
+	State    schemas.JobState
+	End      time.Time
+	ExitCode *int32
+	Signal   *int32
+}
+
+// Sighting is an event as one run meets it.
+type Sighting struct {
+	*Report
+	// Host is the run's node that the event lies on. It differs from Node where locations nest,
+	// and is empty for an event elsewhere that names the job.
+	Host string
+}
+
+// Report is an event with what the catalogue and the incidents add to it.
+type Report struct {
+	schemas.Event
+	Summary string
+	Advice  string
+	// Incident is nil for an event that is part of none.
+	Incident *schemas.Incident
+	// OpenUntil is set when the event reports an outage: its node was cut off until then.
+	OpenUntil time.Time
+	// Restored is false when OpenUntil is only presumed.
+	Restored bool
+}
+
+// shared reports whether the event is about something shared, or is a symptom of such a fault.
+func (r *Report) shared() bool {
+	return r.Blame == schemas.BlameShared || r.Incident != nil && r.Incident.Blame == schemas.BlameShared
+}
+
+// serious leaves out corrected errors and other warnings, which never decide a verdict.
+func (r *Report) serious() bool {
+	return !r.Recovery && (r.Severity == schemas.SeverityError || r.Severity == schemas.SeverityFatal)
+}
+
+// Neighbour is another run on one of the nodes.
+type Neighbour struct {
+	RunID string
+	JobID string
+	State schemas.JobState
+	Start time.Time
+	// End is when the run was last seen, if it has not ended.
+	End  time.Time
+	GPUs *uint32
+}
+
+// Finding is a verdict and its grounds.
+type Finding struct {
+	Verdict    schemas.Verdict
+	Confidence schemas.Confidence
+	Reason     string
+	// Evidence holds the events that decide the verdict, the most telling first.
+	Evidence []Sighting
+	// Next is what to do about it, and Advice what the catalogue tells an administrator to do.
+	Next   string
+	Advice string
+
+	// Effect is empty unless a fault hurt the run, and IncidentID then names the fault if it can.
+	Effect     schemas.Effect
+	IncidentID string
+	// FaultNodes are the run's nodes that a node fault is blamed on.
+	FaultNodes []string
+	// PointsTo is the verdict that the fate of other runs suggests, if any.
+	PointsTo schemas.Verdict
+
+	// FailedStep is the step that failed first, if the run failed.
+	FailedStep string
+
+	// Awaits is the node whose silence leaves the verdict unknown.
+	Awaits  string
+	Hearing Hearing
+}
+
+// NeedsEvidence reports whether anything but the run's own record bears on its verdict.
+func NeedsEvidence(run *schemas.Run) bool {
+	return run.State != schemas.StateCompleted && run.State != schemas.StateRunning &&
+		run.State != schemas.StatePending && !run.NeverRan
+}
+
+// Ended reports whether the scheduler or a person ended the run, so that it did not fail.
+func Ended(state schemas.JobState) bool {
+	return state == schemas.StateTimeout || state == schemas.StateCancelled || state == schemas.StatePreempted
+}
+
+func lower(c schemas.Confidence) schemas.Confidence {
+	if c == schemas.ConfidenceHigh {
+		return schemas.ConfidenceMedium
+	}
+	return schemas.ConfidenceLow
+}
+
+func raise(c schemas.Confidence) schemas.Confidence {
+	if c == schemas.ConfidenceLow {
+		return schemas.ConfidenceMedium
+	}
+	return schemas.ConfidenceHigh
+}

@@ -1,0 +1,124 @@
+package job
+
+import (
+	"context"
+	"time"
+
+	"github.com/inquest-hpc/inquest/derive"
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/env"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+// sections fill in the answer on one run. They run at once, so each writes only fields of its own.
+var sections = []func(context.Context, *env.Env, *api.JobRun) error{
+	addVerdict,
+	addEvents,
+	addSteps,
+}
+
+func outline(run schemas.Run) api.JobRun {
+	return api.JobRun{
+		RunRecord: run, NodeList: hostlist.Fold(run.Nodes), Exit: derive.Exit(run.ExitCode, run.Signal),
+		Steps: []api.JobStep{}, Evidence: []api.JobEvent{}, Events: []api.JobEvent{},
+		SilentNodes: []string{}, SilentSince: map[string]time.Time{},
+	}
+}
+
+func addVerdict(ctx context.Context, e *env.Env, run *api.JobRun) error {
+	f, err := derive.Explain(ctx, e.DB, e.Site, run.RunRecord)
+	if err != nil {
+		return err
+	}
+	run.Verdict, run.Confidence, run.Reason, run.PointsTo = f.Verdict, f.Confidence, f.Reason, f.PointsTo
+	run.Effect, run.IncidentID, run.FaultNodes = f.Effect, f.IncidentID, hostlist.Fold(f.FaultNodes)
+	run.Next, run.Advice, run.FailedStep, run.Evidence = f.Next, f.Advice, f.FailedStep, evidence(f)
+	run.ReportingNodes = f.Hearing.Cleared
+	run.UnheardNodes, run.NoKernelNodes = hostlist.Fold(f.Hearing.Unheard), hostlist.Fold(f.Hearing.NoKernel)
+	for _, s := range f.Hearing.Silent {
+		run.SilentNodes, run.SilentSince[s.Node] = append(run.SilentNodes, s.Node), s.Since
+	}
+	return nil
+}
+
+// mostEvidence bounds the evidence on an outage that every node of a large job reported.
+const mostEvidence = 100
+
+// evidence folds the deciding events as addEvents does, keeping the most telling first.
+func evidence(f derive.Finding) []api.JobEvent {
+	folded, index := []api.JobEvent{}, map[api.JobEvent]int{}
+	counted := map[*schemas.Event]bool{}
+	for _, s := range f.Evidence {
+		kind := api.JobEvent{Node: s.Node, Type: s.Type, Severity: s.Severity, Blame: s.Blame, Device: s.Device}
+		i, known := index[kind]
+		if !known && len(folded) == mostEvidence || counted[&s.Event] {
+			continue
+		}
+		if counted[&s.Event] = true; !known {
+			i, index[kind] = len(folded), len(folded)
+			kind.Time, kind.Message = s.Time, s.Message
+			folded = append(folded, kind)
+		}
+		if folded[i].Count += uint64(s.Count); s.Time.After(folded[i].Last) {
+			folded[i].Last = s.Time
+		}
+	}
+	return folded
+}
+
+func addEvents(ctx context.Context, e *env.Env, run *api.JobRun) (err error) {
+	if run.Start == nil || len(run.Nodes) == 0 {
+		return nil
+	}
+	scope := e.Site.Topology.Scope(run.Nodes)
+	run.Events, err = store.Select[api.JobEvent](ctx, e.DB, `
+		SELECT node, type, severity, blame, device, recovery, min(ts) AS first, max(ts) AS last, sum(count) AS faults,
+			argMin(message, (ts, line)) AS first_message
+		FROM ras_events WHERE cluster = @cluster AND ts >= @since AND ts < @until AND `+scope.Condition("node")+`
+		GROUP BY node, type, severity, blame, device, recovery ORDER BY first, node, type, severity, device`,
+		store.Args{
+			// Schedulers cut times to the second.
+			"cluster": run.Cluster, "since": *run.Start, "until": run.LastSeen.Add(time.Second),
+			"scope_names": scope.Names, "scope_within": scope.Within,
+		})
+	return err
+}
+
+func addSteps(ctx context.Context, e *env.Env, run *api.JobRun) error {
+	return store.Each(ctx, e.DB, "SELECT "+store.Columns[schemas.JobStep]()+` FROM job_steps
+		WHERE cluster = @cluster AND job_id = @job AND run_id = @run ORDER BY start, step NOT IN ('batch', 'extern'), length(step), step`,
+		store.Args{"cluster": run.Cluster, "job": run.JobID, "run": run.RunID}, func(step schemas.JobStep) error {
+			run.Steps = append(run.Steps, api.JobStep{JobStep: step, NodeList: hostlist.Fold(step.Nodes), Exit: derive.Exit(step.ExitCode, step.Signal)})
+			return nil
+		})
+}
+
+func addStoredVerdicts(ctx context.Context, e *env.Env, runs []api.JobRun) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	type stored struct {
+		RunID      string             `ch:"run_id"`
+		Verdict    schemas.Verdict    `ch:"verdict"`
+		Confidence schemas.Confidence `ch:"confidence"`
+		Reason     string             `ch:"reason"`
+		PointsTo   schemas.Verdict    `ch:"points_to"`
+		Effect     schemas.Effect     `ch:"effect"`
+		IncidentID string             `ch:"incident_id"`
+		FaultNodes []string           `ch:"fault_nodes"`
+	}
+	byID, jobIDs := map[string]*api.JobRun{}, make([]string, len(runs))
+	for i := range runs {
+		runs[i].Brief, byID[runs[i].RunID], jobIDs[i] = true, &runs[i], runs[i].JobID
+	}
+	return store.Each(ctx, e.DB, "SELECT "+store.Columns[stored]()+" FROM verdicts WHERE cluster = @cluster AND job_id IN @ids",
+		store.Args{"cluster": runs[0].Cluster, "ids": jobIDs}, func(s stored) error {
+			if run := byID[s.RunID]; run != nil {
+				run.Verdict, run.Confidence, run.Reason, run.PointsTo = s.Verdict, s.Confidence, s.Reason, s.PointsTo
+				run.Effect, run.IncidentID, run.FaultNodes = s.Effect, s.IncidentID, hostlist.Fold(s.FaultNodes)
+			}
+			return nil
+		})
+}
