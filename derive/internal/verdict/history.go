@@ -18,8 +18,9 @@ const (
 
 	// together is how close the ends of runs that die together lie.
 	together = 30 * time.Second
-	// byChance is the probability below which a pattern is not taken for chance.
-	byChance = 1e-4
+	// The probabilities below which a pattern is not taken for chance. A busy machine has many
+	// more moments than nodes at which one can arise.
+	nodeChance, momentChance = 1e-3, 1e-6
 	// minUsers is how many users it takes for failures to be unrelated.
 	minUsers = 3
 )
@@ -92,14 +93,14 @@ func (ps *Peers) History(run *schemas.Run) History {
 		}
 		// One user's failures go together, so each user counts once.
 		rate := float64(failed-len(runs)+1) / float64(all-len(runs)+2)
-		if n := users(runs); n >= minUsers && math.Pow(rate, float64(n)) < 100*byChance {
+		if n := users(runs); n >= minUsers && math.Pow(rate, float64(n)) < nodeChance {
 			h.Node, h.NodeRuns, h.NodeUsers = node, len(runs), n
 		}
 	}
 
 	deaths := within(ps.failed, end, together)
 	expected := float64(failed-len(deaths)+1) * float64(together) / float64(Memory)
-	if n := users(deaths); n > minUsers && poissonTail(n-1, expected) < byChance/100 && disjointSets(deaths) > 1 {
+	if n := users(deaths); n > minUsers && poissonTail(n-1, expected) < momentChance && disjointSets(deaths) > 1 {
 		h.Together, h.TogetherUsers = len(deaths), n
 	}
 	return h
