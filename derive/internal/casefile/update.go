@@ -33,6 +33,7 @@ type row struct {
 	FaultType    string             `ch:"fault_type"`
 	PointsTo     schemas.Verdict    `ch:"points_to"`
 	User         string             `ch:"user"`
+	Start        *time.Time         `ch:"start"`
 	LastSeen     time.Time          `ch:"last_seen"`
 	NodeSeconds  float64            `ch:"node_seconds"`
 	AwaitedNode  string             `ch:"awaited_node"`
@@ -100,10 +101,11 @@ func (u *updater) args() store.Args {
 // A changed run bears on the runs that ended since it was last judged, as their neighbour.
 const changedRunsSQL = `
 	SELECT min(least(was, now)) AS since, max(greatest(was, now)) AS until FROM (
-		SELECT if(v.run_id != '', v.last_seen, coalesce(j.start, j.last_seen)) AS was, if(j.deleted, was, j.last_seen) AS now
+		SELECT multiIf(j.deleted, coalesce(v.start, v.last_seen), v.run_id != '', v.last_seen, coalesce(j.start, j.last_seen)) AS was,
+			if(j.deleted, v.last_seen, j.last_seen) AS now
 		FROM stored_jobs AS j
 		LEFT JOIN (
-			SELECT run_id, last_seen FROM verdicts
+			SELECT run_id, start, last_seen FROM verdicts
 			WHERE cluster = @cluster AND @jobs > 0 AND job_id IN (SELECT job_id FROM stored_jobs WHERE cluster = @cluster AND version > @jobs)
 		) AS v ON v.run_id = j.run_id
 		WHERE j.cluster = @cluster AND j.version > @jobs AND (NOT j.deleted OR v.run_id != ''))
@@ -238,7 +240,7 @@ func (u *updater) row(run *schemas.Run, f verdict.Finding) row {
 	r := row{
 		Cluster: run.Cluster, JobID: run.JobID, RunID: run.RunID, Verdict: f.Verdict, Confidence: f.Confidence,
 		Reason: f.Reason, Effect: f.Effect, IncidentID: f.IncidentID, FaultNodes: f.FaultNodes, PointsTo: f.PointsTo,
-		User: run.User, LastSeen: run.LastSeen, AwaitedNode: f.Awaits, Version: u.pass.Version,
+		User: run.User, Start: run.Start, LastSeen: run.LastSeen, AwaitedNode: f.Awaits, Version: u.pass.Version,
 	}
 	if len(f.Evidence) > 0 {
 		r.FaultType = f.Evidence[0].Type

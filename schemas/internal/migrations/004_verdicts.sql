@@ -11,6 +11,7 @@ CREATE TABLE IF NOT EXISTS stored_verdicts (
     fault_type LowCardinality(String) COMMENT 'The type of the event that decides the verdict or stalled the run, if one does',
     points_to LowCardinality(String) COMMENT 'The verdict that the fate of other runs suggests; empty if none',
     user LowCardinality(String) COMMENT 'Who submitted the job',
+    start Nullable(DateTime64(6, 'UTC')) COMMENT 'When the run started',
     last_seen DateTime64(6, 'UTC') COMMENT 'The end of the run, or else when it was last seen',
     node_seconds Float64 COMMENT 'The nodes of the run times its length so far',
     awaited_node LowCardinality(String) COMMENT 'A node whose silence leaves the verdict unknown',
