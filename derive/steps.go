@@ -1,7 +1,9 @@
 package derive
 
 import (
+	"github.com/inquest-hpc/inquest/derive/internal/casefile"
 	"github.com/inquest-hpc/inquest/derive/internal/echoes"
+	"github.com/inquest-hpc/inquest/derive/internal/incident"
 	"github.com/inquest-hpc/inquest/derive/internal/pass"
 	"github.com/inquest-hpc/inquest/derive/internal/runs"
 )
@@ -13,4 +15,6 @@ var steps = []struct {
 }{
 	{"echoes", echoes.Step},
 	{"runs", runs.Update},
+	{"incidents", incident.Update},
+	{"verdicts", casefile.Update},
 }

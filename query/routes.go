@@ -3,12 +3,14 @@ package query
 import (
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/events"
+	"github.com/inquest-hpc/inquest/query/internal/job"
 	"github.com/inquest-hpc/inquest/query/internal/logs"
 	"github.com/inquest-hpc/inquest/query/internal/server"
 	"github.com/inquest-hpc/inquest/query/internal/status"
 )
 
 func addRoutes(r *server.Router) {
+	server.Route(r, api.Job, job.Explain)
 	server.Route(r, api.Logs, logs.Find)
 	server.Route(r, api.Events, events.Find)
 	server.Route(r, api.Status, status.Report)

@@ -13,6 +13,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		}
 	}
 	group("Ask",
+		a.jobCommand(),
 		a.logsCommand(),
 		a.eventsCommand(),
 		a.sqlCommand(),
