@@ -29,13 +29,17 @@ type Classifier struct {
 	context  lineContext
 	subjects int
 	seenUp   map[port]bool
+	// repeatOf maps the index of a line that stands for repeats to that of the line repeated.
+	repeatOf map[int]int
 }
 
 type port struct{ node, device string }
 
 // NewClassifier returns a classifier for one goroutine.
 func (c *Catalogue) NewClassifier() *Classifier {
-	return &Classifier{rules: c.rules(), matchers: map[string]*catalogue.Matcher{}, seenUp: map[port]bool{}}
+	return &Classifier{
+		rules: c.rules(), matchers: map[string]*catalogue.Matcher{}, seenUp: map[port]bool{}, repeatOf: map[int]int{},
+	}
 }
 
 // Classify appends to rows.Events what rows.Logs report. The events' strings share the memory of
@@ -51,6 +55,7 @@ func (c *Classifier) Classify(rows *Rows) {
 	}
 	c.rows, c.subjects = rows, 0
 	clear(c.seenUp)
+	clear(c.repeatOf)
 	for i := range rows.Logs {
 		var f finding
 		if c.find(i, &f) && !f.Rule.Ignore {

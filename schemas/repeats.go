@@ -14,7 +14,7 @@ import (
 // Its value is how many.
 const RepeatsAttr = "repeats"
 
-// maxSearch bounds the lines of one node that are tried for what a marker stands for.
+// maxSearch bounds the lines of one node that are tried for what suppressed callbacks stand for.
 const maxSearch = 32
 
 type markerKind uint8
@@ -107,16 +107,16 @@ func (c *Classifier) findRepeated(i int, m marker, uptime uint64, f *finding) bo
 
 // findLastMessage classifies the node's last line before i that is not itself a repeat.
 func (c *Classifier) findLastMessage(i int, sameProgram bool, f *finding) bool {
-	for range maxSearch {
-		var ok bool
-		if i, ok = c.rows.neighbour(i, -1, sameProgram); !ok {
-			break
-		}
-		if text, _ := catalogue.CutStamp(c.rows.line(i).Message); readMarker(text).kind != repeatsLine {
-			return c.match(i, text, 0, f)
-		}
+	last, ok := c.rows.neighbour(i, -1, sameProgram)
+	if !ok {
+		return false
 	}
-	return false
+	if earlier, ok := c.repeatOf[last]; ok {
+		last = earlier
+	}
+	c.repeatOf[i] = last
+	text, _ := catalogue.CutStamp(c.rows.line(last).Message)
+	return c.match(last, text, 0, f)
 }
 
 // findSuppressed looks for a line that the function printed. The kernel puts one straight after

@@ -150,7 +150,7 @@ func (w *writer) flushAll(ctx context.Context) error {
 	return nil
 }
 
-// flush raises each row's version by only one, so that whatever was written since still wins.
+// flush dates the rows at the start of its statement, so that whatever is written meanwhile still wins.
 func (w *writer) flush(ctx context.Context, echo bool) error {
 	k := w.pending[echo]
 	delete(w.pending, echo)
@@ -160,7 +160,7 @@ func (w *writer) flush(ctx context.Context, echo bool) error {
 		schemas.Change{Cluster: w.pass.Cluster, Kind: schemas.ChangedEvents, Since: k.since, Until: k.until})
 	return w.pass.DB.Exec(ctx, `
 		INSERT INTO stored_ras_events
-		SELECT * REPLACE (if(@echo, 2, 0) AS deleted, version + 1 AS version) FROM (
+		SELECT * REPLACE (if(@echo, 2, 0) AS deleted, toUnixTimestamp64Micro(now64(6)) AS version) FROM (
 			SELECT * `+inPeriod+` AND (node, stream, line) IN (
 				SELECT arrayJoin(arrayZip(@nodes, CAST(@streams, 'Array(UInt64)'), CAST(@lines, 'Array(UInt64)')))))`, args)
 }

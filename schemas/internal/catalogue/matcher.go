@@ -180,15 +180,17 @@ func (c *candidate) try(line Line, context Context, last *capture) (Hit, bool) {
 	detail := r.Detail || c.recovery
 	if r.After != nil && !c.recovery {
 		before, ok := r.After.find(context.Previous())
-		if !ok {
+		if !ok || !before.agreesWith(found) {
 			return Hit{}, false
 		}
 		hit.take(before)
 	}
 	if r.Continues != nil && !detail {
-		var before capture
-		before, detail = r.Continues.find(context.Previous())
-		hit.take(before)
+		// The same line again is the same fault again, not more about it.
+		if before, ok := r.Continues.find(context.Previous()); ok && before.text != line.Text && before.agreesWith(found) {
+			detail = true
+			hit.take(before)
+		}
 	}
 	hit.take(found)
 	if detail {

@@ -100,3 +100,13 @@ func (c capture) field(name string) string {
 	}
 	return ""
 }
+
+// agreesWith reports whether the fields that both captured are equal.
+func (c capture) agreesWith(other capture) bool {
+	for name, value := range c.fields {
+		if theirs := other.field(name); theirs != "" && theirs != value {
+			return false
+		}
+	}
+	return true
+}

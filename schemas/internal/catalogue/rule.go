@@ -55,7 +55,8 @@ type Rule struct {
 	Match    Patterns `yaml:"match"`
 	// When lists the values that captured fields must have.
 	When map[string][]string `yaml:"when"`
-	// After must match the previous line of the same node and program.
+	// After must match the previous line of the same node and program. Here and in Continues,
+	// a field that both lines give must be equal.
 	After Patterns `yaml:"after"`
 	// Continues, if it matches that previous line, makes this one a detail.
 	Continues Patterns `yaml:"continues"`

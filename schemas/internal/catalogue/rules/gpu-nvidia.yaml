@@ -58,13 +58,25 @@
   severity: fatal
   blame: node
   summary: had a double-bit memory error
-  advice: Drain the node and reset the GPU. Replace the GPU if it recurs.
+  advice: &double-bit Drain the node and reset the GPU. Replace the GPU if it recurs.
   programs: [kernel]
   match: *xid
-  when: {code: [48, 171, 172]}
-  continues: '^NVRM: Xid \([^)]*\): (?:48|171|172),'
+  when: {code: [48]}
+  must_match: ['NVRM: Xid (PCI:0000:4b:00): 48, An uncorrectable double bit error (DBE) has been detected']
+  must_not_match: ['NVRM: Xid (PCI:0000:48:00): 92, High single-bit ECC error rate']
+
+- id: xid-double-bit-place
+  type: gpu.memory
+  severity: fatal
+  blame: node
+  summary: had a double-bit memory error
+  advice: *double-bit
+  programs: [kernel]
+  match: *xid
+  when: {code: [171, 172]}
+  continues: '^NVRM: Xid \((?:PCI:)?(?P<device>[0-9a-fA-F:]+)[^)]*\): (?:48|171|172),'
   must_match:
-    - {line: 'NVRM: Xid (PCI:0000:4b:00): 48, An uncorrectable double bit error (DBE) has been detected', fields: {count: 1}}
+    - {line: 'NVRM: Xid (PCI:0000:4b:00): 172, Uncorrectable SRAM error', fields: {count: 1}}
     - {after: 'NVRM: Xid (PCI:0000:4b:00): 48, DBE', line: 'NVRM: Xid (PCI:0000:4b:00): 171, Uncorrectable DRAM error', fields: {count: 0}}
   must_not_match: ['NVRM: Xid (PCI:0000:48:00): 92, High single-bit ECC error rate']
 
@@ -275,7 +287,7 @@
   match:
     - '(?s)^NVRM: (?:The NVIDIA )?GPU (?:at )?(?:PCI:)?(?P<device>[0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2}).*fallen off the bus'
     - '^NVRM: .*fallen off the bus'
-  continues: '^NVRM: Xid \([^)]*\): 79,'
+  continues: '^NVRM: Xid \((?:PCI:)?(?P<device>[0-9a-fA-F:]+)[^)]*\): 79,'
   must_match:
     - {after: 'NVRM: Xid (PCI:0000:4b:00): 79, GPU has fallen off the bus.', line: 'NVRM: GPU 0000:4b:00.0: GPU has fallen off the bus.', fields: {device: '0000:4b:00', count: 0}}
     - {line: 'NVRM: The NVIDIA GPU 0000:4b:00.0#012NVRM: installed in this system has#012NVRM: fallen off the bus', fields: {device: '0000:4b:00', count: 1}}

@@ -22,7 +22,6 @@
   match:
     - '^(?:mce: )?(?:\[Hardware Error\]: )?CPU (?P<cpu>\d+): Machine Check(?: Exception| Event)?: +\w+ Bank (?P<bank>\d+): (?P<status>[2367abef][0-9a-f]{15})'
     - '^(?:mce: )?\[Hardware Error\]: CPU:(?P<cpu>\d+).*MC(?P<bank>\d+)_STATUS\[[^|]*\|UE\|(?:.*: 0x(?P<status>\w+))?'
-  continues: &mce-logged 'Machine check events logged'
   must_match:
     - {line: 'mce: [Hardware Error]: CPU 12: Machine Check Exception: 5 Bank 1: bd80000000100134', fields: {cpu: 12, bank: 1}}
     - '[Hardware Error]: CPU:3 (19:1:1) MC17_STATUS[Over|UE|MiscV|AddrV|PCC]: 0xfe00000000000108'
@@ -39,7 +38,7 @@
   match:
     - '^(?:mce: )?(?:\[Hardware Error\]: )?CPU (?P<cpu>\d+): Machine Check(?: Exception| Event)?: +\w+ Bank (?P<bank>\d+): (?P<status>[0-9a-f]+)'
     - '^(?:mce: )?\[Hardware Error\]: CPU:(?P<cpu>\d+).*MC(?P<bank>\d+)_STATUS\[(?:.*: 0x(?P<status>\w+))?'
-  continues: *mce-logged
+  continues: 'Machine check events logged'
   must_match:
     - {after: 'mce: [Hardware Error]: Machine check events logged', line: 'mce: [Hardware Error]: CPU 12: Machine Check: 0 Bank 7: 9c00004001010091', fields: {count: 0}}
     - '[Hardware Error]: CPU:3 (19:1:1) MC17_STATUS[Over|CE|MiscV|AddrV|-|-|SyndV|CECC]: 0xdc2040000000011b'
@@ -86,7 +85,7 @@
     - '^Memory failure: (?P<page>0x[0-9a-f]+): (?:(?:Sending SIGBUS to|Killing) (?P<comm>.+):(?P<pid>\d+) )?'
     - '^MCE (?P<page>0x[0-9a-f]+): .*(?:recovery|hardware memory corruption)'
     - '^MCE: Killing (?P<comm>.+):(?P<pid>\d+) due to hardware memory corruption'
-  continues: ['^(?:Memory failure:|MCE) 0x', '^EDAC .*MC\d+: \d+ UE ']
+  continues: ['^(?:Memory failure:|MCE) (?P<page>0x[0-9a-f]+)', '^EDAC .*MC\d+: \d+ UE ']
   must_match:
     - {line: 'Memory failure: 0x3c41f2: Sending SIGBUS to cp2k:9001 due to hardware memory corruption', fields: {pid: 9001, count: 1}}
     - {after: 'Memory failure: 0x3c41f2: recovery action for dirty LRU page: Recovered', line: 'MCE: Killing cp2k:9001 due to hardware memory corruption fault at 7f00', fields: {count: 0}}
@@ -202,7 +201,7 @@
   programs: [kernel]
   match:
     - '^(?:thermal (?P<device>\w+): (?:\w+: )?|\w+: )?[Cc]ritical temperature reached'
-    - '^(?:reboot: )?HARDWARE PROTECTION (?:shutdown|reboot)'
+    - '^(?:reboot: )?HARDWARE PROTECTION (?:shutdown|re(?:boot|start))'
   continues: 'ritical temperature reached'
   must_match:
     - 'thermal thermal_zone1: acpitz: critical temperature reached, shutting down'

@@ -60,7 +60,7 @@
   advice: *advice
   programs: [kernel]
   match:
-    - '^Oops: 0[0-9a-f]{3}\b'
+    - '^(?:Oops: )?Oops: 0[0-9a-f]{3}\b'
     - '^(?:Internal error: Oops|Oops: Kernel access of bad area|Oops: Exception in kernel mode)'
     - '^(?:Oops: )?(?:divide error|invalid opcode|general protection fault|stack segment|double fault)(?:, .*)?: [0-9a-f]{4}\b'
   continues: '^(?:PGD |PUD |IP: |#PF: |BUG: unable|BUG: kernel|kernel BUG at |\*pd|\[[0-9a-f]+\] \*?pgd=|Unable to handle kernel )'

@@ -46,7 +46,7 @@
   match:
     - '^mlx5_core (?P<device>[0-9a-f:.]+): .*(?:device''s health compromised|Fatal error \d+ detected)'
     - '^NETDEV WATCHDOG: (?P<device>[^ :]+).* timed out'
-    - '^\S+ \S+ (?P<device>[^ :]+): NETDEV WATCHDOG: .* timed out'
+    - '^(?:\S+ \S+ )?(?P<device>[^ :]+): NETDEV WATCHDOG: .* timed out'
   must_match:
     - {line: 'mlx5_core 0000:21:00.0: poll_health:840:(pid 0): Fatal error 1 detected', fields: {device: '0000:21:00.0'}}
     - 'mlx5_core 0000:21:00.0: poll_health:853:(pid 0): device''s health compromised - reached miss count'

@@ -84,7 +84,7 @@
   advice: *advice
   programs: [kernel]
   match: *cgroup-kill
-  continues: &sacrifice 'ut of memory: [Kk]ill process '
+  continues: &sacrifice 'ut of memory: [Kk]ill process (?P<pid>\d+)'
   must_match:
     - {line: 'Memory cgroup out of memory: Killed process 300 (a.out) total-vm:900kB, UID:1500 pgtables:4kB', fields: {pid: 300, comm: a.out, uid: 1500}}
     - 'Memory cgroup out of memory: Kill process 300 (a.out) score 990 or sacrifice child'

@@ -82,7 +82,9 @@
     - '^update_node: node (?P<node>\S+) reason set to: Kill task failed'
     - '(?:JobId=(?P<job>[\d_+]+)\S* )?epilog error on (?P<node>\S+), draining the node'
     - '^(?:error: )?drain_nodes: node (?P<node>\S+) state set to DRAIN'
-  continues: ['Kill task failed', 'draining the node']
+  continues:
+    - '(?:node\(s\)=|node )(?P<node>\S+)(?: reason set to)?: Kill task failed'
+    - 'epilog error on (?P<node>\S+), draining the node'
   must_match:
     - {line: 'error: slurmd error running JobId=61 on node(s)=cn17: Kill task failed', fields: {job: 61, node: cn17}}
     - 'update_node: node cn17 reason set to: Kill task failed'
