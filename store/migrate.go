@@ -98,7 +98,8 @@ func (db *DB) publishViews(ctx context.Context) error {
 			view.Statements[0] += " WHERE deleted = 0"
 		}
 		if i := slices.IndexFunc(scripts, func(s schemas.Script) bool { return s.Name == view.Name }); i >= 0 {
-			view, scripts = scripts[i], slices.Delete(scripts, i, i+1)
+			view = scripts[i]
+			scripts = slices.Delete(scripts, i, i+1)
 		}
 		if err := db.run(ctx, view); err != nil {
 			return err
