@@ -5,6 +5,8 @@ import (
 	"github.com/inquest-hpc/inquest/derive/internal/echoes"
 	"github.com/inquest-hpc/inquest/derive/internal/incident"
 	"github.com/inquest-hpc/inquest/derive/internal/pass"
+	"github.com/inquest-hpc/inquest/derive/internal/reboots"
+	"github.com/inquest-hpc/inquest/derive/internal/rollups"
 	"github.com/inquest-hpc/inquest/derive/internal/runs"
 )
 
@@ -13,8 +15,10 @@ var steps = []struct {
 	name string
 	run  pass.Step
 }{
+	{"reboots", reboots.Step},
 	{"echoes", echoes.Step},
 	{"runs", runs.Update},
 	{"incidents", incident.Update},
 	{"verdicts", casefile.Update},
+	{"rollups", rollups.Step},
 }

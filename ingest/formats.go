@@ -15,10 +15,12 @@ import (
 	"github.com/inquest-hpc/inquest/ingest/internal/slurmjson"
 	"github.com/inquest-hpc/inquest/ingest/internal/swf"
 	"github.com/inquest-hpc/inquest/ingest/internal/workqueue"
+	"github.com/inquest-hpc/inquest/schemas"
 )
 
 // parsers maps the format named in a chunk's header to its parser.
 var parsers = map[string]parse.Func{
+	"metrics":      schemas.ParseMetrics,
 	"gridengine":   gridengine.Parse,
 	"htcondor":     htcondor.Parse,
 	"lsf":          lsf.Parse,

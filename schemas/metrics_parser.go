@@ -137,8 +137,9 @@ func (p *metricsParser) heartbeat(fields string) error {
 	return nil
 }
 
-// MaxHeartbeatInterval is the longest time between a collector's rounds.
-const MaxHeartbeatInterval = 10 * time.Minute
+// MaxHeartbeatInterval is the longest time between a collector's rounds. After a longer one,
+// verdicts would take its node for silent.
+const MaxHeartbeatInterval = 2 * time.Minute
 
 func (p *metricsParser) event(number uint64, fields string) error {
 	f := strings.Split(fields, "\t")

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // The first fields of the lines that are not samples.
@@ -102,8 +104,11 @@ func (w *MetricsWriter) number(value float64) {
 // text writes a field. Labels come from firmware, so control characters become spaces.
 func (w *MetricsWriter) text(field string) {
 	w.Payload = append(w.Payload, '\t')
-	for i := range len(field) {
-		w.Payload = append(w.Payload, max(field[i], ' '))
+	for _, r := range field {
+		if unicode.IsControl(r) {
+			r = ' '
+		}
+		w.Payload = utf8.AppendRune(w.Payload, r)
 	}
 }
 

@@ -19,6 +19,7 @@ type Batch struct {
 	block native.Block
 
 	logs    logblock.Lines
+	metrics metricsBatch
 	events  []schemas.Event
 	jobs    []storedJobRecord
 	nodes   []storedNodeRecord
@@ -61,7 +62,7 @@ func (db *DB) NewBatch() *Batch {
 }
 
 // Size is roughly the memory that the batch's rows take, in bytes.
-func (b *Batch) Size() int { return b.logs.Size() + b.structBytes }
+func (b *Batch) Size() int { return b.logs.Size() + b.metrics.samples.Size() + b.structBytes }
 
 // Add copies in the rows of one chunk.
 func (b *Batch) Add(rows *schemas.Rows) {
@@ -69,6 +70,7 @@ func (b *Batch) Add(rows *schemas.Rows) {
 		b.id = newBatchID()
 	}
 	cluster := rows.Header.Cluster
+	b.addMetrics(rows)
 	b.logs.Add(rows)
 	if len(rows.Logs) > 0 {
 		first, last := rows.Logs[0].Micros, rows.Logs[0].Micros
@@ -137,6 +139,9 @@ func (b *Batch) registerLiveStream(h *wire.Header) {
 // Flush stores the batch and empties it. After an error it can be called again, and writes only
 // the tables that are left.
 func (b *Batch) Flush(ctx context.Context) error {
+	if err := b.flushMetrics(ctx); err != nil {
+		return err
+	}
 	if err := b.flushLogs(ctx); err != nil {
 		return err
 	}

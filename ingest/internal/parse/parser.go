@@ -79,6 +79,12 @@ func (p *Parser) normaliseNames(rows *schemas.Rows) {
 	for i := range rows.Workers {
 		rows.Workers[i].Node = p.Names.Normalise(rows.Workers[i].Node)
 	}
+	for i := range rows.Rounds {
+		rows.Rounds[i].Node = p.Names.Normalise(rows.Rounds[i].Node)
+	}
+	for i := range rows.Heartbeats {
+		rows.Heartbeats[i].Node = p.Names.Normalise(rows.Heartbeats[i].Node)
+	}
 	for i := range rows.Jobs {
 		job := &rows.Jobs[i]
 		job.FailedNode = p.Names.Normalise(job.FailedNode)

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/wire"
+	"github.com/inquest-hpc/inquest/store/internal/metricblock"
+)
+
+// metricsBatch is the part of a Batch that holds samples and heartbeats.
+type metricsBatch struct {
+	samples    metricblock.Samples
+	heartbeats []storedHeartbeat
+	hours      map[MetricHour]bool
+}
+
+type storedHeartbeat struct {
+	Cluster  string            `ch:"cluster"`
+	Time     time.Time         `ch:"ts"`
+	Node     string            `ch:"node"`
+	Boot     string            `ch:"boot_id"`
+	Booted   time.Time         `ch:"booted"`
+	Interval float64           `ch:"interval_seconds"`
+	Stopping bool              `ch:"stopping"`
+	Unsynced bool              `ch:"unsynced"`
+	Stalled  []string          `ch:"stalled"`
+	Drops    map[string]uint64 `ch:"drops"`
+	Live     bool              `ch:"live"`
+	Stream   uint64            `ch:"stream"`
+}
+
+// MetricHour is a row of metric_hours: an hour whose rollups a batch has put out of date.
+type MetricHour struct {
+	Cluster string    `ch:"cluster"`
+	Hour    time.Time `ch:"hour"`
+	Batch   uint64    `ch:"batch"`
+	Live    bool      `ch:"live"`
+	Done    bool      `ch:"done"`
+}
+
+// rateReach is how far back metric_rates looks for a counter's sample before.
+const rateReach = 15 * time.Minute
+
+func (b *Batch) addMetrics(rows *schemas.Rows) {
+	if len(rows.Rounds) == 0 {
+		return
+	}
+	m, cluster, live := &b.metrics, rows.Header.Cluster, rows.Header.Origin == wire.Live
+	if m.hours == nil {
+		m.hours = map[MetricHour]bool{}
+	}
+	m.samples.Add(rows)
+	for _, round := range rows.Rounds {
+		at := time.UnixMicro(round.Micros)
+		b.changes.touch(cluster, schemas.ChangedMetrics, at)
+		if round.End > round.First {
+			m.hours[MetricHour{Cluster: cluster, Hour: at.Truncate(time.Hour), Batch: b.id, Live: live}] = true
+			m.hours[MetricHour{Cluster: cluster, Hour: at.Add(rateReach).Truncate(time.Hour), Batch: b.id, Live: live}] = true
+		}
+	}
+	for _, h := range rows.Heartbeats {
+		if h.Booted.IsZero() {
+			h.Booted = h.Time
+		}
+		drops := make(map[string]uint64, len(h.Drops))
+		for reason, count := range h.Drops {
+			drops[strings.Clone(reason)] = count
+		}
+		m.heartbeats = keep(b, m.heartbeats, storedHeartbeat{
+			cluster, h.Time, h.Node, h.Boot.String(), h.Booted, h.Interval.Seconds(),
+			h.Stopping, h.Unsynced, h.Stalled, drops, live, rows.Header.Stream,
+		})
+	}
+	b.registerLiveStream(&rows.Header)
+}
+
+func (b *Batch) flushMetrics(ctx context.Context) error {
+	m := &b.metrics
+	// Heartbeats go first, since their time of arrival is what a node's clock is judged by.
+	if err := flush(ctx, b.db, "stored_heartbeats", &m.heartbeats); err != nil {
+		return err
+	}
+	if m.samples.Len() > 0 {
+		m.samples.Encode(&b.block)
+		if err := b.insertBlock(ctx, "stored_metrics"); err != nil {
+			return err
+		}
+	}
+	m.samples.Reset()
+	if err := Insert(ctx, b.db, "metric_hours", slices.Collect(maps.Keys(m.hours))); err != nil {
+		return err
+	}
+	clear(m.hours)
+	return nil
+}
