@@ -24,7 +24,8 @@ type Config struct {
 	// OnServer is set for the collector inside `inquest up`, which reads no log unless asked to.
 	OnServer bool
 
-	logs logSettings
+	Sensors SensorConfig
+	logs    logSettings
 }
 
 // AddFlags declares the flags that `inquest collect`, `inquest up` and `inquest-collect` share.
@@ -34,6 +35,7 @@ func (c *Config) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.StateDir, "state", "", "`folder` for checkpoints and the spool (default: collector, in the data folder)")
 	flags.Var((*byteSize)(&c.SpoolLimit), "spool-limit", "most disk to use for what cannot be read again while Kafka is away")
 	c.logs.addFlags(flags)
+	c.Sensors.addFlags(flags)
 }
 
 // Check fills in defaults and finds mistakes in the settings, before any service is started.
@@ -43,7 +45,7 @@ func (c *Config) Check() (err error) {
 			return fmt.Errorf("name this machine with --node: %w", err)
 		}
 	}
-	return c.logs.check(c.Zone, time.Now())
+	return errors.Join(c.Sensors.check(), c.logs.check(c.Zone, time.Now()))
 }
 
 // byteSize is a flag such as 512MiB.

@@ -23,6 +23,7 @@ type Sender = source.Sender
 // config does not ask for one.
 var sourceTable = []func(*Config, *source.Env) ([]source.Source, error){
 	logSources,
+	sensorSources,
 }
 
 // Run reads the sources that a checked config names and delivers them through kafka, until ctx ends.

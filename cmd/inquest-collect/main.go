@@ -29,14 +29,18 @@ const (
 
 type options struct {
 	collector.Config
-	kafka, data string
-	version     bool
+	kafka, data         string
+	version, once, json bool
 }
 
 func main() {
 	// One thread is plenty, and the runtime's memory grows with the cores that it may use.
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
+	}
+	if len(os.Args) > 1 && os.Args[1] == "hook" {
+		collector.Hook(context.Background(), "inquest-collect", os.Args[2:], os.Stdout, os.Stderr)
+		return
 	}
 	o, err := parse(os.Args[1:])
 	if errors.Is(err, pflag.ErrHelp) {
@@ -55,10 +59,12 @@ func parse(args []string) (*options, error) {
 	o := &options{}
 	flags := pflag.NewFlagSet("inquest-collect", pflag.ContinueOnError)
 	flags.Usage = func() {
-		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n\nFlags:\n%s", flags.FlagUsages())
+		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n  inquest-collect --once [--json]\n  inquest-collect hook prolog|epilog\n\nFlags:\n%s", flags.FlagUsages())
 	}
 	configPath := flags.String("config", "", "YAML `file` of settings (default: inquest/inquest.yaml in ~/.config or /etc)")
 	flags.BoolVar(&o.version, "version", false, "show the version")
+	flags.BoolVar(&o.once, "once", false, collector.OnceUsage)
+	flags.BoolVar(&o.json, "json", false, "with --once, print a JSON array")
 	config.Declare(flags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.kafka, "kafka", "", "`address` of Kafka")
 		flags.StringVar(&o.data, "data", filepath.Join(xdg.DataHome, "inquest"), "`folder` that holds the default --state")
@@ -80,7 +86,7 @@ func parse(args []string) (*options, error) {
 	if err := file.Apply(flags); err != nil {
 		return nil, err
 	}
-	if o.kafka == "" || o.Cluster == "" {
+	if (o.kafka == "" && !o.once) || o.Cluster == "" {
 		return nil, errors.New("--kafka and --cluster need a value; `inquest collect` can use the embedded broker")
 	}
 	o.Zone, o.StateDir = cmp.Or(o.Zone, config.LocalZone()), cmp.Or(o.StateDir, filepath.Join(o.data, "collector"))
@@ -95,6 +101,9 @@ func run(o *options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	if o.once {
+		return collector.Once(ctx, o.Config, os.Stdout, o.json, os.Stderr)
+	}
 	kafka, err := bus.New(o.kafka)
 	if err != nil {
 		return err

@@ -16,15 +16,19 @@ import (
 
 func (a *app) collectCommand() *cobra.Command {
 	var sources collector.Config
+	var once bool
 	command := &cobra.Command{
 		Use:   "collect",
 		Short: "Run a collector that sends this machine's logs and sensors to Kafka",
 		Example: `  inquest collect --kafka broker1:9092
-  inquest collect --kafka broker1:9092 --tail '/var/log/slurm/*.log' --syslog-listen 0.0.0.0:5514`,
+  inquest collect --kafka broker1:9092 --tail '/var/log/slurm/*.log' --syslog-listen 0.0.0.0:5514
+  inquest collect --once`,
 		Args: quotedGlobs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := a.checkCollector(&sources); err != nil {
 				return err
+			} else if once {
+				return collector.Once(command.Context(), sources, a.stdout, a.json, a.stderr)
 			}
 			s, err := a.open(command.Context(), &a.settings, stack.Needs{Kafka: true})
 			if err != nil {
@@ -34,6 +38,7 @@ func (a *app) collectCommand() *cobra.Command {
 			return runRoles(command.Context(), collectRole(s, sources))
 		},
 	}
+	command.Flags().BoolVar(&once, "once", false, collector.OnceUsage)
 	config.Declare(command.Flags(), sources.AddFlags)
 	return command
 }

@@ -1,0 +1,136 @@
+package sensors
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// ipmiLog turns faults in the BMC's system event log into events. It keeps no checkpoint: an
+// entry has its own time and number, so one that is sent again is stored once.
+type ipmiLog struct {
+	// summary is what `sel info` said when the log was last listed. Listing takes far longer.
+	summary string
+	// sent holds a hash of each entry in the last listing. It is nil before the first.
+	sent map[uint64]bool
+}
+
+func (l *ipmiLog) Read(ctx context.Context, b *Batch) error {
+	summary, err := ipmitool(ctx, "sel", "info")
+	if err != nil || (l.sent != nil && summary == l.summary) {
+		return err
+	}
+	listing, err := ipmitool(ctx, "sel", "elist")
+	if err != nil {
+		return err
+	}
+	l.summary = summary
+	clock, _ := ipmitool(ctx, "sel", "time", "get") // Without it, the BMC is taken to keep UTC.
+	l.parse(listing, bmcZone(clock, b.At), b)
+	return nil
+}
+
+func (*ipmiLog) Close() {}
+
+// bmcZone is how far the BMC's clock is from UTC. It is rounded to a quarter of an hour, as zones
+// are, so that an entry gets the same time whenever it is read.
+func bmcZone(clock string, now time.Time) time.Duration {
+	date, rest := word(clock)
+	if at, ok := parseBMCTime(date, rest); ok {
+		return at.Sub(now).Round(15 * time.Minute)
+	}
+	return 0
+}
+
+// parseBMCTime takes ipmitool 1.8.18's four-digit years, and 1.8.19's two digits and zone.
+func parseBMCTime(date, clock string) (time.Time, bool) {
+	clock, _ = word(clock)
+	for _, layout := range []string{"01/02/2006 15:04:05", "01/02/06 15:04:05"} {
+		if at, err := time.Parse(layout, date+" "+clock); err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// parse reads "number | date | time | sensor | event | direction".
+func (l *ipmiLog) parse(listing string, zone time.Duration, b *Batch) {
+	listed := map[uint64]bool{}
+	var at time.Time
+	for line := range strings.Lines(listing) {
+		row := cells(line, "|")
+		record, err := strconv.ParseUint(row[0], 16, 16)
+		if err != nil || len(row) < 5 {
+			continue
+		}
+		// An entry made before the BMC knew the time takes that of the entry before, unless it is new.
+		if stamp, dated := parseBMCTime(row[1], row[2]); dated {
+			at = stamp.Add(-zone)
+		} else if l.sent != nil {
+			at = b.At
+		}
+		hash := xxhash.Sum64String(strings.Join(row[:5], "|"))
+		listed[hash] = true
+		kind, isFault := classifySEL(row[3] + " | " + row[4])
+		if !isFault || l.sent[hash] || at.Unix() <= 0 {
+			continue
+		}
+		event := schemas.SensorEvent{SensorFault: kind, Device: "ipmi/" + row[3], Count: 1, Record: record + 1, Message: strings.Join(row[3:], " | ")}
+		if len(row) > 5 && row[5] == "Deasserted" {
+			event.Count = 0
+		}
+		b.Round(at, "", schemas.BootID{})
+		b.Event(event)
+	}
+	l.sent = listed
+}
+
+// selFaults matches "sensor | event" in the words of the IPMI specification. The first match
+// wins. Boots, shutdowns, presence and vendors' own records match none.
+var selFaults = []struct {
+	pattern string
+	schemas.SensorFault
+}{
+	{`^Memory.*\| (Uncorrectable|Parity|Memory Scrub Failed)`, fault("sel-memory-ue", "memory.ue", schemas.SeverityFatal)},
+	{`^Memory.*\| Correctable`, fault("sel-memory-ce", "memory.ce", schemas.SeverityWarning)},
+	{`\| (Thermal Trip|Critical Overtemperature)`, fault("sel-event", "thermal", schemas.SeverityFatal)},
+	{`^Processor.*\| (IERR|Uncorrectable machine check)`, fault("sel-event", "cpu.mce", schemas.SeverityFatal)},
+	{`^Processor.*\| Correctable machine check`, fault("sel-event", "cpu.mce", schemas.SeverityWarning)},
+	{`^(Processor|Memory).*\| Throttled`, fault("sel-event", "thermal", schemas.SeverityWarning)},
+	{`\| (Bus Uncorrectable|Bus Fatal|PCI [PS]ERR)`, fault("sel-event", "pcie", schemas.SeverityError)},
+	{`\| Bus (Correctable|Degraded)`, fault("sel-event", "pcie", schemas.SeverityWarning)},
+	{`\| Run-time critical stop`, fault("sel-event", "kernel.panic", schemas.SeverityFatal)},
+	{`^Watchdog.*\| (Hard reset|Power cycle|Power down)`, fault("sel-event", "kernel.lockup", schemas.SeverityFatal)},
+	{`^Drive.*\| (Drive Fault|Predictive Failure)`, fault("sel-event", "disk.io", schemas.SeverityWarning)},
+	{`^Power (Supply|Unit).*\|.*(?i:failure|AC lost|out-of-range|Redundancy (Lost|Degraded)|Non-Redundant)`, fault("sel-power", "power", schemas.SeverityWarning)},
+	{`^Temperature.*\| \w+ Non-critical going`, fault("sel-event", "thermal", schemas.SeverityWarning)},
+	{`^Temperature.*\| \w+ (Critical|Non-recoverable) going`, fault("sel-event", "thermal", schemas.SeverityError)},
+	{`^(Voltage|Current).*\| \w+ Non-critical going`, fault("sel-event", "power", schemas.SeverityWarning)},
+	{`^(Voltage|Current).*\| \w+ (Critical|Non-recoverable) going`, fault("sel-event", "power", schemas.SeverityError)},
+	{`\| \w+ (Critical|Non-recoverable) going|\| Transition to (Critical|Non-recoverable)`, fault("sel-event", "environment", schemas.SeverityError)},
+	{`Non-critical going|\| Transition to Non-critical|\| Redundancy (Lost|Degraded)|Chassis intrusion`, fault("sel-event", "environment", schemas.SeverityWarning)},
+}
+
+// selPatterns is compiled on first use, since most rounds and every hook have no need of it.
+var selPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+	for _, f := range selFaults {
+		patterns = append(patterns, regexp.MustCompile(f.pattern))
+	}
+	return patterns
+})
+
+func classifySEL(entry string) (schemas.SensorFault, bool) {
+	for i, pattern := range selPatterns() {
+		if pattern.MatchString(entry) {
+			return selFaults[i].SensorFault, true
+		}
+	}
+	return schemas.SensorFault{}, false
+}
