@@ -5,6 +5,7 @@ import (
 	"github.com/inquest-hpc/inquest/query/internal/events"
 	"github.com/inquest-hpc/inquest/query/internal/job"
 	"github.com/inquest-hpc/inquest/query/internal/logs"
+	"github.com/inquest-hpc/inquest/query/internal/metrics"
 	"github.com/inquest-hpc/inquest/query/internal/server"
 	"github.com/inquest-hpc/inquest/query/internal/status"
 )
@@ -13,6 +14,8 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Job, job.Explain)
 	server.Route(r, api.Logs, logs.Find)
 	server.Route(r, api.Events, events.Find)
+	server.Route(r, api.Metrics, metrics.Find)
+	server.Route(r, api.Correlations, metrics.Correlate)
 	server.Route(r, api.Status, status.Report)
 	server.Route(r, api.Overlap, status.Overlap)
 	server.RouteSQL(r)

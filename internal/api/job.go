@@ -75,6 +75,8 @@ type JobRun struct {
 	// UnheardNodes were never heard from at that time. From NoKernelNodes no kernel line ever came.
 	UnheardNodes  string `json:"unheard_nodes"`
 	NoKernelNodes string `json:"no_kernel_nodes"`
+
+	RunVitals
 }
 
 // JobStep is a step of a run.

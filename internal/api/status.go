@@ -22,6 +22,8 @@ type StatusAnswer struct {
 	PendingChanges int           `json:"pending_changes"`
 	Tables         []TableUse    `json:"tables"`
 	Rejects        []RejectCount `json:"rejects"`
+	// Collectors is absent if none has reported in the last week.
+	Collectors *Collectors `json:"collectors,omitempty"`
 	// NodesWithoutJobs logged but are in no job; NodesWithoutLogs ran jobs but were never heard
 	// from. Many of both mean that logs and scheduler spell names differently. Both are folded.
 	NodesWithoutJobs string `json:"nodes_without_jobs"`

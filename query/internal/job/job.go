@@ -68,7 +68,9 @@ func summarise(ctx context.Context, e *env.Env, args store.Args) ([]api.VerdictC
 			SELECT job_id, run_id FROM jobs WHERE cluster = @cluster AND parent_id = @id AND job_id != @id)
 		GROUP BY verdict`, args)
 	order := schemas.Verdicts()
-	slices.SortFunc(counts, func(a, b api.VerdictCount) int { return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict) })
+	slices.SortFunc(counts, func(a, b api.VerdictCount) int {
+		return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+	})
 	return counts, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/inquest-hpc/inquest/derive"
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/env"
+	"github.com/inquest-hpc/inquest/query/internal/vitals"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/hostlist"
 	"github.com/inquest-hpc/inquest/store"
@@ -17,6 +18,7 @@ var sections = []func(context.Context, *env.Env, *api.JobRun) error{
 	addVerdict,
 	addEvents,
 	addSteps,
+	addVitals,
 }
 
 func outline(run schemas.Run) api.JobRun {
@@ -41,6 +43,11 @@ func addVerdict(ctx context.Context, e *env.Env, run *api.JobRun) error {
 		run.SilentNodes, run.SilentSince[s.Node] = append(run.SilentNodes, s.Node), s.Since
 	}
 	return nil
+}
+
+func addVitals(ctx context.Context, e *env.Env, run *api.JobRun) (err error) {
+	run.RunVitals, err = vitals.Of(ctx, e, &run.RunRecord)
+	return err
 }
 
 // mostEvidence bounds the evidence on an outage that every node of a large job reported.

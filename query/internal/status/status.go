@@ -8,12 +8,13 @@ import (
 
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/env"
+	"github.com/inquest-hpc/inquest/query/internal/heartbeats"
 	"github.com/inquest-hpc/inquest/store"
 )
 
 // parts each fill their own fields of the answer.
 var parts = []func(context.Context, *env.Env, *api.StatusAnswer) error{
-	clickHouse, kafka, tables, rejects, unmatchedNodes,
+	clickHouse, kafka, tables, rejects, unmatchedNodes, heartbeats.Status,
 }
 
 // Report returns the pipeline's state. Kafka being away is part of that state, not an error.

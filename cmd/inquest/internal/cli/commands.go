@@ -16,11 +16,13 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.jobCommand(),
 		a.logsCommand(),
 		a.eventsCommand(),
+		a.metricsCommand(),
 		a.sqlCommand(),
 	)
 	group("Run",
 		a.upCommand(),
 		a.collectCommand(),
+		a.hookCommand(),
 		a.ingestCommand(),
 		a.serveCommand(),
 	)

@@ -31,6 +31,7 @@ var runSections = []func(*app, *api.JobRun){
 	(*app).printHearing,
 	(*app).printTimes,
 	(*app).printSteps,
+	(*app).printVitals,
 	(*app).printNext,
 }
 

@@ -53,6 +53,7 @@ func (a *app) printStatus(status api.StatusAnswer) {
 		return
 	}
 	term.Line(a.stdout, "Clusters: %s", strings.Join(status.Clusters, ", "))
+	a.printCollectors(status.Collectors)
 	var rows [][]string
 	for _, table := range status.Tables {
 		rows = append(rows, []string{table.Table, humanize.Comma(int64(table.Rows)), humanize.IBytes(table.Bytes)})

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/inquest-hpc/inquest/cmd/inquest/internal/term"
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/internal/config"
+)
+
+func (a *app) metricsCommand() *cobra.Command {
+	var request api.MetricsRequest
+	var step string
+	var correlate, asCSV bool
+	command := &cobra.Command{
+		Use:   "metrics [NAME]...",
+		Short: "Show sensors and counters, for a job or for nodes",
+		Long: `Shows the statistics and trend of each metric whose name holds a NAME, or of all.
+A counter is shown as its rate. With no period and no job, it shows the last hour that has samples.`,
+		Example: `  inquest metrics --job 4242
+  inquest metrics temperature --nodes 'cn[001-064]' --since 30d --by node
+  inquest metrics gpu power --job 4242 --correlate`,
+		RunE: func(command *cobra.Command, names []string) error {
+			request.Names = strings.Join(names, ",")
+			if step != "" {
+				span, err := config.ParseSpan(step)
+				if err != nil || span < time.Second {
+					return usagef("--step needs a length of time of at least a second, such as 5m or 1d")
+				}
+				request.Step = int(span.Seconds())
+			}
+			switch {
+			case correlate:
+				return ask(command.Context(), a, api.Correlations, request, a.printCorrelations)
+			case asCSV:
+				return ask(command.Context(), a, api.Metrics, request, a.printPoints)
+			}
+			return ask(command.Context(), a, api.Metrics, request, a.printSeries)
+		},
+	}
+	a.filterFlags(command, &request.Filter)
+	flags := command.Flags()
+	flags.StringVar(&request.Job, "job", "", "only the nodes of the job with this `id`, while it ran")
+	flags.IntVar(&request.Run, "run", 0, "which run of the job, by `number` (default: the last)")
+	flags.StringVar(&request.Device, "device", "", "only devices whose names hold this `text`")
+	flags.StringVar(&request.By, "by", "name", "a row for each `name`, node or device")
+	flags.StringVar(&step, "step", "", "`time` between points, such as 5m (default: enough for 60)")
+	flags.BoolVar(&correlate, "correlate", false, "show how closely the metrics move together")
+	flags.BoolVar(&asCSV, "csv", false, "print every point as CSV")
+	command.MarkFlagsMutuallyExclusive("correlate", "csv")
+	return command
+}
+
+func (a *app) printSeries(all []api.Series) {
+	if len(all) == 0 {
+		term.Line(a.stderr, "No samples match. Collectors take them: run 'inquest up' here, or 'inquest collect' on nodes.")
+		return
+	}
+	var rows [][]string
+	first, last := all[0].Points[0].Time, all[0].Points[0].Time
+	for _, s := range all {
+		values := make([]float64, len(s.Points))
+		for i, p := range s.Points {
+			values[i] = p.Value
+			if p.Time.Before(first) {
+				first = p.Time
+			} else if p.Time.After(last) {
+				last = p.Time
+			}
+		}
+		perSecond, total := "", ""
+		if s.Counter {
+			perSecond, total = "/s", quantity(s.Name, s.Increase)
+		}
+		if s.JobID != "" {
+			s.JobID = "job " + s.JobID
+		}
+		rows = append(rows, []string{
+			strings.Join(strings.Fields(s.Name+" "+s.Node+" "+s.Device+" "+s.JobID), " "),
+			quantity(s.Name, s.Minimum) + perSecond, quantity(s.Name, s.Mean) + perSecond, quantity(s.Name, s.Maximum) + perSecond, total,
+			term.Sparkline(values, min(0, slices.Min(values)), slices.Max(values)),
+		})
+	}
+	step := time.Duration(all[0].StepSeconds) * time.Second
+	term.Line(a.stdout, "%s to %s, a bar for every %s", a.clock(first), a.clock(last.Add(step)), term.Duration(step))
+	term.Table(a.stdout, []string{"METRIC", "MIN", "MEAN", "MAX", "TOTAL", "TREND"}, rows)
+}
+
+// quantity gives a value of a metric in about three digits.
+func quantity(name string, value float64) string {
+	switch size := math.Abs(value); {
+	case strings.Contains(name, "_bytes") && value >= 0:
+		return humanize.IBytes(uint64(value))
+	case size >= 1e5:
+		return strings.ReplaceAll(humanize.SIWithDigits(value, 1, ""), " ", "")
+	case size >= 100:
+		return strconv.FormatFloat(value, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(value, 'g', 3, 64)
+}
+
+func (a *app) printPoints(all []api.Series) {
+	var rows [][]string
+	for _, s := range all {
+		for _, p := range s.Points {
+			rows = append(rows, []string{p.Time.In(a.zone).Format(time.RFC3339), s.Name, s.Node, s.Device, s.JobID, strconv.FormatFloat(p.Value, 'f', -1, 64)})
+		}
+	}
+	term.CSV(a.stdout, []string{"ts", "name", "node", "device", "job_id", "value"}, rows)
+}
+
+func (a *app) printCorrelations(all []api.Correlation) {
+	if len(all) == 0 {
+		term.Line(a.stderr, "No two metrics both vary over enough points. Try a shorter --step, or --by node.")
+		return
+	}
+	rows := make([][]string, len(all))
+	for i, c := range all {
+		rows[i] = []string{fmt.Sprintf("%+.2f", c.Coefficient), c.First, c.Second, strconv.Itoa(c.Points)}
+	}
+	term.Table(a.stdout, []string{"R", "METRIC", "METRIC", "POINTS"}, rows)
+}
