@@ -53,11 +53,11 @@ func (c *Classifier) Classify(rows *Rows) {
 		c.matcher = c.rules.NewMatcher(format)
 		c.matchers[strings.Clone(format)] = c.matcher
 	}
-	c.rows, c.subjects = rows, 0
+	c.rows, c.context.rows, c.subjects = rows, rows, 0
 	clear(c.seenUp)
 	clear(c.repeatOf)
+	var f finding
 	for i := range rows.Logs {
-		var f finding
 		if c.find(i, &f) && !f.Rule.Ignore {
 			c.emit(&rows.Logs[i], &f)
 		}
@@ -87,12 +87,12 @@ func (c *Classifier) match(i int, text string, uptime uint64, f *finding) bool {
 		// Only a process has a pid or logs to this facility: it has borrowed the kernel's name.
 		return false
 	}
-	c.context = lineContext{c.rows, i}
-	hit, ok := c.matcher.Match(catalogue.Line{Program: line.Program, Level: line.Severity, Text: text}, &c.context)
-	if ok {
-		*f = finding{hit, text, line.Severity, uptime}
+	c.context.index = i
+	hit := c.matcher.Match(&catalogue.Line{Program: line.Program, Level: line.Severity, Text: text}, &c.context)
+	if hit != nil {
+		*f = finding{*hit, text, line.Severity, uptime}
 	}
-	return ok
+	return hit != nil
 }
 
 func (c *Classifier) emit(line *LogLine, f *finding) {

@@ -81,8 +81,7 @@ func (c *Catalogue) runExamples(r *Rule) (failures []failure) {
 	m := c.NewMatcher(r.Format)
 	run := func(e Example) Hit {
 		text, _ := CutStamp(e.Text)
-		hit, _ := m.Match(Line{r.Programs[0], e.Level, text}, e)
-		return hit
+		return *cmp.Or(m.Match(&Line{r.Programs[0], e.Level, text}, e), &Hit{})
 	}
 	for _, e := range r.MustMatch {
 		fail(e.place, e.expect(run(e), r, false))

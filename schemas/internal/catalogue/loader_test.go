@@ -29,7 +29,7 @@ func siteFile(t *testing.T, text string) string {
 }
 
 func ruleFor(c *Catalogue, program, text string) string {
-	if hit, ok := c.NewMatcher("syslog").Match(Line{Program: program, Text: text}, Example{}); ok {
+	if hit := c.NewMatcher("syslog").Match(&Line{Program: program, Text: text}, Example{}); hit != nil {
 		return hit.Rule.ID
 	}
 	return ""

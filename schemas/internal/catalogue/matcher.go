@@ -120,15 +120,16 @@ func newIndex(all []*Rule, format string) *index {
 type Matcher struct {
 	index    *index
 	selected []uint64
+	hit      Hit
 	// Lines come in runs from one program, so the last lookup is kept. The name is a copy,
 	// because the line's memory is reused.
 	program []byte
 	table   *table
 }
 
-// Match returns the first rule that the line matches. A line that holds no rule's literals runs
-// no regular expression and allocates nothing.
-func (m *Matcher) Match(line Line, context Context) (Hit, bool) {
+// Match returns the hit of the first rule that the line matches, valid until the next call, or
+// nil. A line that holds no rule's literals runs no regular expression and allocates nothing.
+func (m *Matcher) Match(line *Line, context Context) *Hit {
 	if line.Program != string(m.program) {
 		m.program = append(m.program[:0], line.Program...)
 		if m.table = m.index.byProgram[line.Program]; m.table == nil {
@@ -136,7 +137,7 @@ func (m *Matcher) Match(line Line, context Context) (Hit, bool) {
 		}
 	}
 	if m.table == nil {
-		return Hit{}, false
+		return nil
 	}
 	m.selected = m.selected[:0]
 	for _, word := range m.table.always { //nolint:staticcheck // A call to memmove costs more than these few words.
@@ -148,40 +149,41 @@ func (m *Matcher) Match(line Line, context Context) (Hit, bool) {
 	for w, word := range m.selected {
 		for ; word != 0; word &= word - 1 {
 			c := &m.table.candidates[w*64+bits.TrailingZeros64(word)]
-			if hit, ok := c.try(line, context, &found); ok {
-				return hit, true
+			if c.fits(line, &found) && c.read(line, context, found, &m.hit) {
+				return &m.hit
 			}
 		}
 	}
-	return Hit{}, false
+	return nil
 }
 
-// try keeps its search in last, so that neighbouring rules which share a pattern run it once.
-func (c *candidate) try(line Line, context Context, last *capture) (Hit, bool) {
+// fits tests the line alone. It leaves its search in found, so that neighbouring rules which
+// share a pattern run it once.
+func (c *candidate) fits(line *Line, found *capture) bool {
+	if c.rule.Levels != nil && !slices.Contains(c.rule.Levels, line.Level) {
+		return false
+	}
+	if c.pattern == nil {
+		*found = capture{}
+		return true
+	}
+	if found.pattern != c.pattern {
+		*found = capture{c.pattern, line.Text, c.pattern.find(line.Text)}
+	}
+	return found.groups != nil && !slices.ContainsFunc(c.when, func(want condition) bool {
+		return !slices.Contains(want.values, found.field(want.field))
+	})
+}
+
+// read fills hit from a line that fits, unless the line before it rules the match out.
+func (c *candidate) read(line *Line, context Context, found capture, hit *Hit) bool {
 	r := c.rule
-	if r.Levels != nil && !slices.Contains(r.Levels, line.Level) {
-		return Hit{}, false
-	}
-	var found capture
-	if c.pattern != nil {
-		if last.pattern != c.pattern {
-			*last = capture{c.pattern, line.Text, c.pattern.find(line.Text)}
-		}
-		if found = *last; found.groups == nil {
-			return Hit{}, false
-		}
-	}
-	for _, want := range c.when {
-		if !slices.Contains(want.values, found.field(want.field)) {
-			return Hit{}, false
-		}
-	}
-	hit := Hit{Rule: r, Recovery: c.recovery, Count: 1}
+	*hit = Hit{Rule: r, Recovery: c.recovery, Count: 1}
 	detail := r.Detail || c.recovery
 	if r.After != nil && !c.recovery {
 		before, ok := r.After.find(context.Previous())
 		if !ok || !before.agreesWith(found) {
-			return Hit{}, false
+			return false
 		}
 		hit.take(before)
 	}
@@ -196,7 +198,7 @@ func (c *candidate) try(line Line, context Context, last *capture) (Hit, bool) {
 	if detail {
 		hit.Count = 0
 	}
-	return hit, true
+	return true
 }
 
 func (h *Hit) take(c capture) {

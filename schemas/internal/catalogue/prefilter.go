@@ -13,8 +13,9 @@ const (
 
 // prefilter finds which of many literals occur in a line.
 type prefilter struct {
+	// maybe has a bit for the hash of each gram, and uses lists the grams behind each of its words.
 	maybe [1 << hashBits / 64]uint64
-	grams map[uint32][]gramUse
+	uses  [1 << hashBits / 64][]gramUse
 	keys  map[string]*key
 }
 
@@ -26,12 +27,13 @@ type key struct {
 
 // gramUse says that a gram occurs at this offset of a key.
 type gramUse struct {
+	gram   uint32
 	key    *key
 	offset int
 }
 
 func newPrefilter() *prefilter {
-	return &prefilter{grams: map[uint32][]gramUse{}, keys: map[string]*key{}}
+	return &prefilter{keys: map[string]*key{}}
 }
 
 // add makes a literal of at least minKey bytes select a candidate.
@@ -43,8 +45,9 @@ func (f *prefilter) add(literal string, candidate int) {
 		start := rarestWindow(literal)
 		for offset := start; offset < start+gramSize; offset++ {
 			gram := gramAt(literal[offset:])
-			f.maybe[hashGram(gram)/64] |= 1 << (hashGram(gram) % 64)
-			f.grams[gram] = append(f.grams[gram], gramUse{k, offset})
+			hash := hashGram(gram)
+			f.maybe[hash/64] |= 1 << (hash % 64)
+			f.uses[hash/64] = append(f.uses[hash/64], gramUse{gram, k, offset})
 		}
 	}
 	k.candidates = append(k.candidates, candidate)
@@ -52,16 +55,26 @@ func (f *prefilter) add(literal string, candidate int) {
 
 // scan sets the bit of each candidate that text selects.
 func (f *prefilter) scan(text string, selected []uint64) {
-	for rest := text; len(rest) >= gramSize; rest = rest[gramSize:] {
-		if hash := hashGram(gramAt(rest)); f.maybe[hash/64]&(1<<(hash%64)) != 0 {
-			f.confirm(text, len(text)-len(rest), selected)
-		}
+	for at := f.next(text, 0); at >= 0; at = f.next(text, at+gramSize) {
+		f.confirm(text, at, selected)
 	}
 }
 
+// next returns the position of the next gram that may be a key's, or -1. It makes no call, so
+// its loop stays in registers.
+func (f *prefilter) next(text string, at int) int {
+	for ; at <= len(text)-gramSize; at += gramSize {
+		if hash := hashGram(gramAt(text[at : at+gramSize])); f.maybe[hash/64]&(1<<(hash%64)) != 0 {
+			return at
+		}
+	}
+	return -1
+}
+
 func (f *prefilter) confirm(text string, at int, selected []uint64) {
-	for _, use := range f.grams[gramAt(text[at:])] {
-		if at >= use.offset && strings.HasPrefix(text[at-use.offset:], use.key.text) {
+	gram := gramAt(text[at:])
+	for _, use := range f.uses[hashGram(gram)/64] {
+		if use.gram == gram && at >= use.offset && strings.HasPrefix(text[at-use.offset:], use.key.text) {
 			for _, candidate := range use.key.candidates {
 				selected[candidate/64] |= 1 << (candidate % 64)
 			}

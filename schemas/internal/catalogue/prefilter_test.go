@@ -66,6 +66,6 @@ func TestOrdinaryLinesRunNoExpression(t *testing.T) {
 		{Program: "slurmctld", Text: "_job_complete: JobId=61 done"},
 		{Program: "sshd", Text: "Kernel panic - not syncing: quoted"},
 	} {
-		m.Match(line, Example{})
+		m.Match(&line, Example{})
 	}
 }
