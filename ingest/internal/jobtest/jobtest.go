@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -180,14 +179,17 @@ type Expected map[string]json.RawMessage
 
 // ReadExpected reads the values that go with a public sample.
 func ReadExpected(t testing.TB, name string) (all []Expected) {
-	text := readFile(t, testenv.Sample(t, name))
-	var numbered map[int]Expected // Some files number their records instead of listing them.
-	if json.Unmarshal(text, &numbered) == nil {
-		for _, number := range slices.Sorted(maps.Keys(numbered)) {
-			all = append(all, numbered[number])
+	decoder := json.NewDecoder(bytes.NewReader(readFile(t, testenv.Sample(t, name))))
+	opening, _ := decoder.Token()
+	for decoder.More() {
+		if opening == json.Delim('{') {
+			_, _ = decoder.Token() // Some files give each record a title.
 		}
-	} else if err := json.Unmarshal(text, &all); err != nil {
-		t.Fatal(err)
+		var e Expected
+		if err := decoder.Decode(&e); err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, e)
 	}
 	return all
 }
