@@ -6,6 +6,7 @@ import (
 	"github.com/inquest-hpc/inquest/query/internal/job"
 	"github.com/inquest-hpc/inquest/query/internal/logs"
 	"github.com/inquest-hpc/inquest/query/internal/metrics"
+	"github.com/inquest-hpc/inquest/query/internal/reports"
 	"github.com/inquest-hpc/inquest/query/internal/server"
 	"github.com/inquest-hpc/inquest/query/internal/status"
 )
@@ -16,6 +17,10 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Events, events.Find)
 	server.Route(r, api.Metrics, metrics.Find)
 	server.Route(r, api.Correlations, metrics.Correlate)
+	server.Route(r, api.Usage, reports.Usage)
+	server.Route(r, api.Fairshare, reports.Fairshare)
+	server.Route(r, api.Goodput, reports.Goodput)
+	server.Route(r, api.Workflow, reports.Workflow)
 	server.Route(r, api.Status, status.Report)
 	server.Route(r, api.Overlap, status.Overlap)
 	server.RouteSQL(r)

@@ -17,6 +17,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.logsCommand(),
 		a.eventsCommand(),
 		a.metricsCommand(),
+		a.reportCommand(),
 		a.sqlCommand(),
 	)
 	group("Run",
