@@ -29,8 +29,8 @@ type node struct {
 	// index is the node's place in its partition.
 	index int
 	// slots holds the runs on the node. One that has it alone is in all of them.
-	slots [slotsPerNode]*run
-	skew  time.Duration
+	slots          [slotsPerNode]*run
+	skew, bootedAt time.Duration
 	// frailty, from 0 to 1, scales its share of ordinary faults.
 	frailty float64
 	// spoilage is the chance that a quiet lemon ruins a run.
@@ -85,7 +85,7 @@ func (w *world) buildCluster() {
 }
 
 func (w *world) addNode(p *partition, name string) {
-	n := &node{partition: p, index: len(p.nodes), frailty: w.uniform(0.2, 1), skew: w.drawSkew(), Node: Node{
+	n := &node{partition: p, index: len(p.nodes), frailty: w.uniform(0.2, 1), skew: w.drawSkew(), bootedAt: -40 * day, Node: Node{
 		Name: name, CPUs: cpusPerNode, GPUs: p.gpus,
 		Rack:   fmt.Sprintf("rack%02d", 1+len(w.nodes)/nodesPerRack),
 		Switch: fmt.Sprintf("leaf%02d", 1+len(w.nodes)/nodesPerSwitch),
@@ -133,17 +133,27 @@ func (w *world) writeTopology(out io.Writer) error {
 // heard reports whether a line that n writes now reaches the log host.
 func (w *world) heard(n *node) bool { return !n.dead && (w.now < n.muteFrom || w.now >= n.muteUntil) }
 
+// header starts a line from n. The GPU nodes' system keeps the kernel's uptime stamps, as Ubuntu
+// does, and that of the others drops them, as RHEL does.
+func (w *world) header(n *node, program string) []byte {
+	line := w.syslog.header(w.clock().Add(n.skew), n.Name, program)
+	if program == kernel && n.GPUs > 0 {
+		line = fmt.Appendf(line, "[%12.6f] ", (w.now - n.bootedAt).Seconds())
+	}
+	return line
+}
+
 // log writes a line from n, by its own clock, and reports whether it arrived.
 func (w *world) log(n *node, program, format string, args ...any) bool {
 	if w.heard(n) {
-		w.syslog.finish(fmt.Appendf(w.syslog.header(w.clock().Add(n.skew), n.Name, program), format, args...))
+		w.syslog.finish(fmt.Appendf(w.header(n, program), format, args...))
 	}
 	return w.heard(n)
 }
 
 func (w *world) logPhrase(n *node, p phrase) {
 	if w.heard(n) {
-		w.syslog.writePhrase(w.clock().Add(n.skew), n.Name, p)
+		w.syslog.finish(w.syslog.dice.appendPhrase(w.header(n, p.program), p.text))
 	}
 }
 

@@ -212,7 +212,7 @@ func (w *world) drain(nodes []*node, repair time.Duration) {
 }
 
 func (w *world) boot(n *node) {
-	n.dead = false
+	n.dead, n.bootedAt = false, w.now
 	for _, line := range bootLines {
 		w.logPhrase(n, line)
 	}

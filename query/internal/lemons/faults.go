@@ -21,7 +21,7 @@ func (n *node) faults() []*run {
 		if r.explained {
 			continue
 		}
-		if previous == nil || r.end-previous.end > sameFault {
+		if previous == nil || r.end-previous.end > sameFault && (r.incident == "" || r.incident != previous.incident) {
 			firsts = append(firsts, r)
 		}
 		previous = r

@@ -6,8 +6,10 @@
 package lemons
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // outcome is how a run ended, as far as its nodes are concerned.
@@ -27,14 +29,16 @@ const (
 // run holds its names as small integers, since there can be millions. Times are Unix seconds.
 type run struct {
 	jobID string
+	// tieBreaker orders runs of the same second, so that the answer never depends on the order of rows.
+	tieBreaker int32
 	// array is 0 for a job that is part of none.
 	user, name, queue, array int32
 	submit, start, end       int64
 	outcome                  outcome
 	nodes                    []int32
-	// culprits are the nodes blamed for a killed run, if any are known; fault is the kind of event.
+	// culprits are the nodes blamed for a killed run, if any are known, and incident is its fault.
 	culprits []int32
-	fault    string
+	incident string
 
 	// risk is the predicted chance that the run fails unexplained.
 	risk float64
@@ -68,6 +72,7 @@ func (d *dictionary) number(name string) int32 {
 			d.numbers = map[string]int32{}
 		}
 		number = int32(len(d.names))
+		name = strings.Clone(name)
 		d.numbers[name], d.names = number, append(d.names, name)
 	}
 	return number
@@ -98,7 +103,9 @@ func (h *history) byNode() []node {
 			sizes[number]++
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int32) int { return int(h.runs[a].start - h.runs[b].start) })
+	slices.SortFunc(order, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(h.runs[a].start, h.runs[b].start), cmp.Compare(h.runs[a].tieBreaker, h.runs[b].tieBreaker))
+	})
 	nodes := make([]node, len(sizes))
 	for i := range nodes {
 		nodes[i] = node{number: int32(i), runs: make([]int32, 0, sizes[i])}
@@ -115,7 +122,7 @@ func (h *history) byNode() []node {
 		}
 	}
 	for i := range nodes {
-		slices.SortStableFunc(nodes[i].kills, func(a, b *run) int { return int(a.end - b.end) })
+		slices.SortStableFunc(nodes[i].kills, func(a, b *run) int { return cmp.Compare(a.end, b.end) })
 	}
 	return nodes
 }
