@@ -12,7 +12,6 @@ import (
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/env"
 	"github.com/inquest-hpc/inquest/schemas/hostlist"
-	"github.com/inquest-hpc/inquest/store"
 )
 
 // Find ranks the lemons of a period.

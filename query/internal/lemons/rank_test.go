@@ -1,0 +1,112 @@
+package lemons
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+const hour = 3600
+
+// cluster builds a month in which each of 64 nodes runs a job every four hours, a tenth of
+// which fail. Each has this width, and change may alter it.
+func cluster(width int, change func(r *run, first int, random *rand.Rand)) *history {
+	h, random := &history{}, rand.New(rand.NewPCG(1, 2))
+	for i := range 64 {
+		h.nodes.number(fmt.Sprintf("cn%02d", i))
+	}
+	for slot := range int64(180) {
+		for first := int(slot) % width; first+width <= 64; first += width {
+			r := run{jobID: fmt.Sprint(len(h.runs)), user: random.Int32N(12), submit: slot * 4 * hour}
+			r.start, r.end = r.submit, r.submit+2*hour
+			for i := range width {
+				r.nodes = append(r.nodes, int32(first+i))
+			}
+			if random.Float64() < 0.1 {
+				r.outcome = failed
+			}
+			change(&r, first, random)
+			h.runs = append(h.runs, r)
+		}
+	}
+	return h
+}
+
+func unchanged(*run, int, *rand.Rand) {}
+
+// burst adds 300 runs of one user on cn07, a minute apart.
+func burst(h *history, end outcome, array int32) *history {
+	for i := range int64(300) {
+		h.runs = append(h.runs, run{user: 3, array: array, nodes: []int32{7}, submit: 60 * i, start: 60 * i, end: 60*i + 10, outcome: end})
+	}
+	return h
+}
+
+func spoils(number int32, share float64, end outcome) func(*run, int, *rand.Rand) {
+	return func(r *run, _ int, random *rand.Rand) {
+		if slices.Contains(r.nodes, number) && random.Float64() < share {
+			r.outcome = end
+		}
+	}
+}
+
+func TestWhoIsALemon(t *testing.T) {
+	for name, c := range map[string]struct {
+		history *history
+		want    []string
+	}{
+		"ordinary nodes":                {cluster(1, unchanged), nil},
+		"a crashing array on one node":  {burst(cluster(1, unchanged), failed, 99), nil},
+		"a job sent again and again":    {burst(cluster(1, unchanged), failed, 0), nil},
+		"one fault that kills many":     {burst(cluster(1, unchanged), killed, 0), nil},
+		"a node that logs nothing":      {cluster(1, spoils(7, 0.3, failed)), []string{"cn07"}},
+		"the same among wide jobs":      {cluster(4, spoils(7, 0.5, failed)), []string{"cn07"}},
+		"faults that recur":             {cluster(1, spoils(7, 0.05, killed)), []string{"cn07"}},
+		"node failures with no culprit": {cluster(4, spoils(7, 0.2, killed)), []string{"cn07"}},
+		"one user's failures all month on their favourite node": {cluster(1, func(r *run, first int, random *rand.Rand) {
+			if first == 7 && random.Float64() < 0.5 {
+				r.user, r.outcome = 3, failed
+			}
+		}), nil},
+		"a queue whose nodes all fail more": {cluster(1, func(r *run, first int, random *rand.Rand) {
+			if first < 8 {
+				r.queue = 1
+				spoils(int32(first), 0.02, killed)(r, first, random)
+			}
+		}), nil},
+	} {
+		var got []string
+		for _, f := range c.history.rank(0.95) {
+			got = append(got, c.history.describe(f, nil).Node)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: lemons are %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestNodesThatAlwaysRunTogetherAreRivals(t *testing.T) {
+	h := cluster(1, func(r *run, first int, random *rand.Rand) {
+		r.nodes = []int32{int32(first &^ 1), int32(first | 1)}
+		spoils(7, 0.4, failed)(r, first, random)
+	})
+	findings := h.rank(0.95)
+	if len(findings) != 1 {
+		t.Fatalf("%d lemons, want 1", len(findings))
+	}
+	if lemon := h.describe(findings[0], nil); lemon.Node != "cn06" || !slices.Equal(lemon.Rivals, []string{"cn07"}) {
+		t.Errorf("%+v", lemon)
+	}
+}
+
+func TestFaultSurpriseIsTheNegativeBinomialTail(t *testing.T) {
+	// With a shape of 2 the tail has the closed form p^k (1 + k(1-p)).
+	for _, expected := range []float64{0.01, 0.5, 3} {
+		p := expected / (expected + spread)
+		if got, want := faultSurprise(6, expected), -math.Log(math.Pow(p, 6)*(1+6*(1-p))); math.Abs(got-want) > 1e-6 {
+			t.Errorf("6 faults where %v are expected: %v, want %v", expected, got, want)
+		}
+	}
+}
