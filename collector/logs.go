@@ -3,7 +3,6 @@ package collector
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -33,7 +32,7 @@ func (s *logSettings) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.since, "since", "", "leave out what logs hold from before this `time`, such as 7d, when they are first read")
 	flags.StringVar(&s.tail.Format, "format", "", "`name` of the followed files' format (default: recognised for each file)")
 	flags.StringVar(&s.tail.Columns, "columns", "", "`list` of the columns of followed job files that have no header")
-	flags.StringVar(&s.nodeFromPath, "node-from-path", "", "`regexp` whose first group takes, from a file's path, the node of its lines that name no host")
+	NodeFromPathFlag(flags, &s.nodeFromPath)
 	flags.DurationVar(&s.tail.Poll, "poll", time.Second, "`time` between looks at followed files")
 	flags.BoolVar(&s.kmsg, "kmsg", false, "read the kernel's log from /dev/kmsg (collect's default when no other log is named)")
 	s.kmsgFlag = flags.Lookup("kmsg")
@@ -55,17 +54,8 @@ func (s *logSettings) check(zoneName string, now time.Time) error {
 			return fmt.Errorf("--since: %w", err)
 		}
 	}
-	if s.nodeFromPath != "" {
-		pattern, err := regexp.Compile(s.nodeFromPath)
-		if err != nil || pattern.NumSubexp() == 0 {
-			return errors.New("--node-from-path needs a regular expression with a group, such as 'hosts/([^/]+)/'")
-		}
-		s.tail.NodeOf = func(path string) string {
-			if groups := pattern.FindStringSubmatch(path); groups != nil {
-				return groups[1]
-			}
-			return ""
-		}
+	if s.tail.NodeOf, err = NodeFromPath(s.nodeFromPath); err != nil {
+		return err
 	}
 	return errors.Join(s.tail.Check(), s.listen.Check())
 }

@@ -1,9 +1,13 @@
 package ingest
 
 import (
+	"github.com/inquest-hpc/inquest/ingest/internal/bgl"
+	"github.com/inquest-hpc/inquest/ingest/internal/daemonlog"
+	"github.com/inquest-hpc/inquest/ingest/internal/dmesg"
 	"github.com/inquest-hpc/inquest/ingest/internal/gridengine"
 	"github.com/inquest-hpc/inquest/ingest/internal/htcondor"
 	"github.com/inquest-hpc/inquest/ingest/internal/jobcomp"
+	"github.com/inquest-hpc/inquest/ingest/internal/journal"
 	"github.com/inquest-hpc/inquest/ingest/internal/lsf"
 	"github.com/inquest-hpc/inquest/ingest/internal/moab"
 	"github.com/inquest-hpc/inquest/ingest/internal/parse"
@@ -14,12 +18,20 @@ import (
 	"github.com/inquest-hpc/inquest/ingest/internal/slurmctld"
 	"github.com/inquest-hpc/inquest/ingest/internal/slurmjson"
 	"github.com/inquest-hpc/inquest/ingest/internal/swf"
+	"github.com/inquest-hpc/inquest/ingest/internal/syslog"
 	"github.com/inquest-hpc/inquest/ingest/internal/workqueue"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
 // parsers maps the format named in a chunk's header to its parser.
 var parsers = map[string]parse.Func{
+	"syslog":        syslog.Format.Parse,
+	"dmesg":         dmesg.Format.Parse,
+	"journal":       journal.Format.Parse,
+	"bgl":           bgl.Format.Parse,
+	"gpfs":          daemonlog.GPFS.Parse,
+	"fabricmanager": daemonlog.FabricManager.Parse,
+
 	"metrics":      schemas.ParseMetrics,
 	"gridengine":   gridengine.Parse,
 	"htcondor":     htcondor.Parse,

@@ -72,6 +72,8 @@ type LogLine struct {
 	Facility string
 	// Message is the text after the header; a kernel's "[uptime]" prefix stays in it.
 	Message string
+	// StructuredData is that of an RFC 5424 line, as a JSON object.
+	StructuredData string
 	// PID is 0 when the line states none.
 	PID uint32
 	// Vouched is set when the kernel vouches for the text, so that no user forged it.

@@ -11,10 +11,13 @@ import (
 
 const streamsTable = "stored_streams"
 
-// Streams returns how each of a cluster's streams with one of these heads was first read.
+// Streams returns how each of a cluster's streams with one of these heads or ids was first read.
 func (db *DB) Streams(ctx context.Context, cluster string, heads []uint64) ([]schemas.Stream, error) {
+	if len(heads) == 0 {
+		return nil, nil
+	}
 	return Select[schemas.Stream](ctx, db,
-		"SELECT "+Columns[schemas.Stream]()+" FROM stored_streams FINAL WHERE cluster = @cluster AND has(@heads, head) ORDER BY version",
+		"SELECT "+Columns[schemas.Stream]()+" FROM stored_streams FINAL WHERE cluster = @cluster AND (head IN @heads OR stream IN @heads) ORDER BY version",
 		Args{"cluster": cluster, "heads": heads})
 }
 
@@ -70,4 +73,34 @@ func (db *DB) recordRemoval(ctx context.Context, cluster string) error {
 func (db *DB) ForgetPartialLine(ctx context.Context, cluster string, stream, line uint64) error {
 	return db.Exec(ctx, "DELETE FROM stored_logs WHERE cluster = @cluster AND stream = @stream AND line = @line AND partial",
 		Args{"cluster": cluster, "stream": stream, "line": line})
+}
+
+// StreamCounts is what the tables hold of one stream.
+type StreamCounts struct {
+	Stream     uint64 `ch:"stream" json:"-"`
+	Unparsed   uint64 `ch:"unparsed_lines" json:"unparsed_lines"`
+	Events     uint64 `ch:"events" json:"events"`
+	JobRecords uint64 `ch:"job_records" json:"job_records"`
+	Rejects    uint64 `ch:"rejects" json:"rejects"`
+	// FirstReject gives the line and reason of the first reject.
+	FirstReject string `ch:"first_reject" json:"first_reject,omitempty"`
+}
+
+// CountStreams returns the counts of those streams that have any.
+func (db *DB) CountStreams(ctx context.Context, cluster string, streams []uint64) (map[uint64]StreamCounts, error) {
+	const mine = "cluster = @cluster AND stream IN @streams"
+	counts := map[uint64]StreamCounts{}
+	err := Each(ctx, db, `
+		SELECT stream, sumIf(n, kind = 1) AS unparsed_lines, sumIf(n, kind = 2) AS events, sumIf(n, kind = 3) AS job_records,
+			sumIf(n, kind = 4) AS rejects, max(example) AS first_reject
+		FROM (
+			SELECT stream, 1 AS kind, uniqExact(line) AS n, '' AS example FROM stored_logs WHERE unparsed AND `+mine+` GROUP BY stream
+			UNION ALL SELECT stream, 2, count(), '' FROM ras_events WHERE `+mine+` GROUP BY stream
+			UNION ALL SELECT stream, 3, count(), '' FROM job_records WHERE `+mine+` GROUP BY stream
+			UNION ALL SELECT stream, 4, count(), argMin('line ' || toString(line) || ': ' || reason, line) FROM rejects WHERE `+mine+` GROUP BY stream
+		) GROUP BY stream`, Args{"cluster": cluster, "streams": streams}, func(row StreamCounts) error {
+		counts[row.Stream] = row
+		return nil
+	})
+	return counts, err
 }

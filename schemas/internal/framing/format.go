@@ -22,7 +22,9 @@ const (
 // header is enough to resume a stream. Every func may be nil.
 type Format struct {
 	Name string
-	Kind Kind
+	// Family, if set, is another name that --format takes for this format.
+	Family string
+	Kind   Kind
 
 	// Recognise judges the first lines of a file, given without line ends. It is nil for formats
 	// that only collectors write.
@@ -35,6 +37,8 @@ type Format struct {
 	Complete func(next *wire.Header, lines []byte) int
 	// Advance moves the Anchor and Preamble of header past its payload.
 	Advance func(header *wire.Header, payload []byte)
+	// Lead reads the start of a line of a log format.
+	Lead LeadFunc
 	// FirstStamp returns the first stamp in lines, for formats whose stamps may lack a year.
 	FirstStamp func(lines []string) (Stamp, bool)
 }

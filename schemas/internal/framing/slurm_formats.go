@@ -31,7 +31,7 @@ func slurmFormats() []Format {
 		table("sacct"), table("squeue"), table("sinfo"),
 		{Name: "squeue-again", Kind: Jobs},
 		{Name: "sinfo-again", Kind: Jobs},
-		{Name: "slurm-json", Kind: Jobs, Recognise: recogniseSlurmJSON, Unwrap: unwrapSlurmJSON},
+		{Name: "slurm-json", Family: "sacct", Kind: Jobs, Recognise: recogniseSlurmJSON, Unwrap: unwrapSlurmJSON},
 		{Name: "jobcomp", Kind: Jobs, Recognise: recogniseJobcomp},
 		{Name: "scontrol", Kind: Jobs, Recognise: recogniseScontrol, Complete: completeScontrol},
 		{Name: "slurmctld", Kind: Logs, Recognise: recogniseSlurmctld, Advance: advanceSlurmLog},

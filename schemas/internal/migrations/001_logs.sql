@@ -8,6 +8,7 @@ CREATE TABLE IF NOT EXISTS stored_logs (
     severity LowCardinality(String) COMMENT 'The level that the line states, such as err or warning; empty if none',
     facility LowCardinality(String) COMMENT 'The facility that the line states, such as kern; empty if none',
     message String COMMENT 'The text after the header' CODEC(ZSTD(1)),
+    structured_data String COMMENT 'The structured data of an RFC 5424 line, as a JSON object; else empty' CODEC(ZSTD(1)),
     vouched Bool COMMENT 'The kernel vouches for the text, so no user forged it',
     unparsed Bool COMMENT 'The line had no readable header; ts and node are those of the line before',
     bad_clock Bool COMMENT 'The stamp was absurd and is kept in message; ts is that of the line before',

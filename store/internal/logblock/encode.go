@@ -6,7 +6,7 @@ import "github.com/inquest-hpc/inquest/store/internal/native"
 func (l *Lines) EncodeLogs(block *native.Block) {
 	l.sort()
 	rows, groups := l.sorted, l.groups
-	block.Start(16, len(rows))
+	block.Start(17, len(rows))
 	block.LowCardinality("cluster", &l.clusters, func(i int) uint32 { return groups[rows[i].group].cluster })
 	block.Uint64("ts", native.Time, func(i int) uint64 { return uint64(rows[i].micros) })
 	block.LowCardinality("node", &l.nodes, func(i int) uint32 { return groups[rows[i].group].node })
@@ -25,6 +25,14 @@ func (l *Lines) EncodeLogs(block *native.Block) {
 	block.Column("message", "String")
 	for i := range rows {
 		block.Bytes = append(block.Bytes, l.text[rows[i].textStart:rows[i].textEnd]...)
+	}
+	block.Column("structured_data", "String")
+	for i := range rows {
+		if row := &rows[i]; row.dataEnd == row.textEnd+1 {
+			block.Bytes = append(block.Bytes, 0) // Empty, as nearly all are: spare the cache miss.
+		} else {
+			block.Bytes = append(block.Bytes, l.text[row.textEnd:row.dataEnd]...)
+		}
 	}
 }
 

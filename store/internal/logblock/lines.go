@@ -34,7 +34,7 @@ type row struct {
 	micros                      int64
 	line                        uint64
 	group, textStart, textEnd   uint32
-	pid, source                 uint32
+	dataEnd, pid, source        uint32
 	program, severity, facility uint32
 
 	vouched, unparsed, badClock, truncated, partial bool
@@ -70,9 +70,11 @@ func (l *Lines) Add(chunk *schemas.Rows) {
 		l.groups[index].add(line)
 		start := len(l.text)
 		l.text = native.AppendString(l.text, line.Message)
+		end := len(l.text)
+		l.text = native.AppendString(l.text, line.StructuredData)
 		l.rows = append(l.rows, row{
 			micros: line.Micros, line: line.Line, group: index, pid: line.PID, source: source,
-			textStart: uint32(start), textEnd: uint32(len(l.text)),
+			textStart: uint32(start), textEnd: uint32(end), dataEnd: uint32(len(l.text)),
 			program:  l.programs.Key(line.Program),
 			severity: l.severities.Key(line.Severity),
 			facility: l.facilities.Key(line.Facility),

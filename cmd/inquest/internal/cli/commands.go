@@ -12,6 +12,10 @@ func (a *app) addCommands(root *cobra.Command) {
 			root.AddCommand(command)
 		}
 	}
+	group("Load",
+		a.importCommand(),
+		a.forgetCommand(),
+	)
 	group("Ask",
 		a.jobCommand(),
 		a.logsCommand(),

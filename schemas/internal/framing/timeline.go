@@ -1,0 +1,109 @@
+package framing
+
+import (
+	"bytes"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/inquest-hpc/inquest/schemas/wire"
+)
+
+// Timeline gives the lines of a log their times. Collectors and workers run the same one, so that
+// a line's time does not depend on which chunk it fell in.
+type Timeline struct {
+	clock        Clock
+	boot, latest int64
+	// Last is the time of the latest line that stated a believable one.
+	Last int64
+}
+
+// earliestBelievable is before any cluster's logs, and after the dates that unset clocks show.
+var earliestBelievable = time.Date(1985, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+
+// NewTimeline returns a timeline that stands just before the header's chunk.
+func NewTimeline(header *wire.Header) (Timeline, error) {
+	clock, err := NewClock(header)
+	t := Timeline{clock: clock, boot: header.Boot.UnixMicro(), Last: header.Anchor.UnixMicro()}
+	if header.Anchor.IsZero() {
+		t.Last = header.ReadAt.UnixMicro()
+	}
+	t.latest = time.UnixMicro(max(t.Last, header.ReadAt.UnixMicro())).AddDate(10, 0, 0).UnixMicro()
+	return t, err
+}
+
+// Move goes to a line's time, or reports that it is absurd and stays where it is.
+func (t *Timeline) Move(when *When) bool {
+	micros, clock := when.Micros, t.clock
+	switch when.Kind {
+	case NoStamp:
+		return true
+	case WallClock:
+		micros = t.clock.Micros(when.Stamp)
+	case SinceBoot:
+		micros += t.boot
+	case SincePrevious:
+		micros += t.Last
+	case Instant:
+	}
+	if micros < earliestBelievable || micros > t.latest {
+		t.clock = clock
+		return false
+	}
+	if t.Last = micros; when.Kind != WallClock {
+		t.clock.Set(micros)
+	}
+	return true
+}
+
+// advanceLog returns the Advance of a log format: the next chunk is anchored at the last stamp,
+// and has the last line with a lead as its preamble.
+func advanceLog(read LeadFunc) func(*wire.Header, []byte) {
+	const longestPreamble = 8 << 10
+	return func(header *wire.Header, payload []byte) {
+		timeline, err := NewTimeline(header)
+		var lead Lead
+		last, found := lastLeadLine(payload, read, &lead)
+		if err != nil || !found {
+			return
+		}
+		header.Preamble = strings.Clone(last[:min(len(last), longestPreamble)])
+		// A time stated in full needs none of the lines before it.
+		if lead.Kind != Instant && lead.Kind != SinceBoot || !timeline.Move(&lead.When) {
+			timeline.follow(payload, read)
+			if lead.Kind == WallClock {
+				timeline.Move(&lead.When)
+			}
+		}
+		header.Anchor = time.UnixMicro(timeline.Last).UTC()
+	}
+}
+
+func lastLeadLine(payload []byte, read LeadFunc, lead *Lead) (string, bool) {
+	for end := len(payload); end > 0; {
+		start := bytes.LastIndexByte(payload[:end-1], '\n') + 1
+		if line := TrimLineEnd(asString(payload[start:end])); read(line, lead) {
+			return line, true
+		}
+		end = start
+	}
+	return "", false
+}
+
+// follow moves through a payload. A syslog line in the minute of the one before cannot move the
+// clock, and is passed over unread.
+func (t *Timeline) follow(payload []byte, read LeadFunc) {
+	const throughMinute = len("Feb  4 09:34:")
+	var lead Lead
+	var minute string
+	for line := range strings.Lines(asString(payload)) {
+		if minute != "" && strings.HasPrefix(line, minute) || !read(TrimLineEnd(line), &lead) {
+			continue
+		}
+		if minute = ""; t.Move(&lead.When) && lead.Kind == WallClock && lead.Stamp.Year == 0 && line[3] == ' ' && len(line) > throughMinute {
+			minute = line[:throughMinute]
+		}
+	}
+}
+
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
