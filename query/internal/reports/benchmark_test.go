@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/inquest-hpc/inquest/deploy/deploytest"
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/store"
 )
@@ -12,7 +13,8 @@ import (
 // BenchmarkMillionJobs reports on a simulated year of a million runs on 4,096 nodes, beside the
 // bare sum of their hours. ClickHouse refuses any query of it that needs more than 1 GiB.
 func BenchmarkMillionJobs(b *testing.B) {
-	f := newFixture(b)
+	url := deploytest.ClickHouse(b)
+	f := newFixture(b, url)
 	for cluster, width := range map[string]string{"mixed": "[1, 1, 1, 1, 1, 2, 4, 8, 16, 64][number % 10 + 1]", "wide": "64"} {
 		f.exec(`
 			INSERT INTO stored_jobs (cluster, job_id, run_id, run, user, state, submit, start, end, last_seen, nodes, node_count, cpus)
@@ -25,6 +27,10 @@ func BenchmarkMillionJobs(b *testing.B) {
 	}
 	f.exec(`INSERT INTO stored_verdicts (cluster, job_id, run_id, verdict, last_seen)
 		SELECT cluster, job_id, run_id, if(state = 'failed', 'application', 'completed'), last_seen FROM jobs`, nil)
+	f = newFixture(b, url+"?max_memory_usage=1073741824")
+	if limit := must(store.One[uint64](b.Context(), f.DB, "SELECT toUInt64(getSetting('max_memory_usage'))", nil))(b); limit != 1<<30 {
+		b.Fatalf("the memory limit is %d", limit)
+	}
 	for _, cluster := range []string{"mixed", "wide"} {
 		request := between(cluster, time.Time{}, time.Time{})
 		request.Every = "month"

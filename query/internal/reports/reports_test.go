@@ -29,8 +29,8 @@ type fixture struct {
 	t testing.TB
 }
 
-func newFixture(t testing.TB) fixture {
-	db := must(store.Open(t.Context(), deploytest.ClickHouse(t)))(t)
+func newFixture(t testing.TB, url string) fixture {
+	db := must(store.Open(t.Context(), url))(t)
 	t.Cleanup(func() { _ = db.Close() })
 	return fixture{&env.Env{DB: db, Site: &schemas.Site{Zone: time.UTC}}, t}
 }
@@ -92,7 +92,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestReports(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, deploytest.ClickHouse(t))
 	for name, test := range map[string]func(*testing.T, fixture){
 		"usage": testUsage, "shared nodes": testSharedNodes, "months": testMonths, "goodput": testGoodput,
 		"fairshare": testFairshare, "against a tally": testAgainstTally, "workflow": testWorkflow,
