@@ -1,12 +1,20 @@
 package api
 
 // Reliability asks how often faults interrupt jobs.
-var Reliability = Get[ReliabilityRequest, []ReliabilityRow]("/reports/reliability", "Failure rates, mean time to interrupt and checkpoint intervals, by job size and then for all")
+var Reliability = Get[ReliabilityRequest, ReliabilityReport]("/reports/reliability", "Failure rates, mean time to interrupt and checkpoint intervals, by job size")
 
 // ReliabilityRequest clips runs to a period. Its Nodes selects the runs that used any of them.
 type ReliabilityRequest struct {
 	Filter
 	CheckpointSeconds float64 `query:"checkpoint_seconds" default:"300" exclusiveMinimum:"0" doc:"How long one checkpoint takes to write"`
+}
+
+// ReliabilityReport has a row for each class of size, the smallest first.
+type ReliabilityReport struct {
+	Cluster           string           `json:"cluster"`
+	CheckpointSeconds float64          `json:"checkpoint_seconds"`
+	Rows              []ReliabilityRow `json:"rows"`
+	Total             ReliabilityRow   `json:"total"`
 }
 
 // ReliabilityRow is the record of the runs of one class of size.

@@ -36,9 +36,9 @@ type run struct {
 	submit, start, end       int64
 	outcome                  outcome
 	nodes                    []int32
-	// culprits are the nodes blamed for a killed run, if any are known, and incident is its fault.
-	culprits []int32
-	incident string
+	// culprits are the nodes blamed for a killed run, if any are known.
+	culprits            []int32
+	incident, faultType string
 
 	// risk is the predicted chance that the run fails unexplained.
 	risk float64

@@ -31,13 +31,9 @@ func Find(ctx context.Context, e *env.Env, request api.LemonsRequest) ([]api.Lem
 	findings := slices.DeleteFunc(h.rank(request.Confidence), func(f *finding) bool {
 		return request.Nodes != "" && !scope.Contains(h.nodes.names[f.node.number])
 	})
-	types, err := loadFaultTypes(ctx, e.DB, request.Cluster, findings)
-	if err != nil {
-		return nil, err
-	}
 	lemons := make([]api.Lemon, len(findings))
 	for i, f := range findings {
-		lemons[i] = h.describe(f, types)
+		lemons[i] = h.describe(f)
 		lemons[i].Cluster = request.Cluster
 	}
 	return lemons, nil
@@ -51,12 +47,11 @@ func (h *history) names(numbers []int32) []string {
 	return names
 }
 
-// describe words a finding. Types gives the type of each incident.
-func (h *history) describe(f *finding, types map[string]string) api.Lemon {
+func (h *history) describe(f *finding) api.Lemon {
 	failures := slices.DeleteFunc(slices.Clone(f.trials), func(r *run) bool { return r.outcome != failed })
 	lemon := api.Lemon{
 		Node: h.nodes.names[f.node.number], Confidence: f.confidence, Runs: len(f.node.runs), Rivals: h.names(f.rivals),
-		Faults: len(f.faults), ExpectedFaults: hundredths(f.node.expectedFaults), FaultTypes: commonestTypes(f.faults, types),
+		Faults: len(f.faults), ExpectedFaults: hundredths(f.node.expectedFaults), FaultTypes: commonestTypes(f.faults),
 		Trials: len(f.trials), Failures: len(failures), ExpectedFailures: hundredths(f.expectedFailures),
 	}
 	var telling []*run
@@ -90,11 +85,11 @@ func (h *history) describe(f *finding, types map[string]string) api.Lemon {
 
 func hundredths(x float64) float64 { return math.Round(100*x) / 100 }
 
-func commonestTypes(faults []*run, types map[string]string) []string {
+func commonestTypes(faults []*run) []string {
 	counts := map[string]int{}
 	for _, r := range faults {
-		if name := types[r.incident]; name != "" {
-			counts[name]++
+		if r.faultType != "" {
+			counts[r.faultType]++
 		}
 	}
 	names := slices.AppendSeq([]string{}, maps.Keys(counts))

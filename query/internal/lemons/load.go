@@ -29,10 +29,11 @@ const runsQuery = `
 		toUnixTimestamp64Second(j.last_seen) AS end_second,
 		arrayStringConcat(j.nodes, '\n') AS node_list,
 		v.culprit_list AS culprit_list,
-		v.incident_id AS incident
+		v.incident_id AS incident,
+		toString(v.fault_type) AS fault
 	FROM jobs AS j
 	LEFT ANY JOIN (
-		SELECT run_id, verdict, points_to, incident_id, arrayStringConcat(fault_nodes, '\n') AS culprit_list
+		SELECT run_id, verdict, points_to, incident_id, fault_type, arrayStringConcat(fault_nodes, '\n') AS culprit_list
 		FROM verdicts
 		WHERE cluster = @cluster AND last_seen >= @since AND last_seen < @until AND verdict IN ('node_fault', 'application', 'unknown')
 	) AS v ON v.run_id = j.run_id
@@ -53,6 +54,7 @@ type runRow struct {
 	Nodes      string `ch:"node_list"`
 	Culprits   string `ch:"culprit_list"`
 	Incident   string `ch:"incident"`
+	Fault      string `ch:"fault"`
 }
 
 func load(ctx context.Context, db *store.DB, filter api.Filter) (*history, error) {
@@ -66,7 +68,7 @@ func load(ctx context.Context, db *store.DB, filter api.Filter) (*history, error
 		h.runs = append(h.runs, run{
 			jobID: row.JobID, tieBreaker: row.TieBreaker, user: row.User, name: row.Name, queue: row.Queue, array: row.Array,
 			submit: row.Submit, start: row.Start, end: row.End, outcome: outcome(row.Outcome),
-			nodes: h.numberNodes(row.Nodes), culprits: h.numberNodes(row.Culprits), incident: row.Incident,
+			nodes: h.numberNodes(row.Nodes), culprits: h.numberNodes(row.Culprits), incident: row.Incident, faultType: row.Fault,
 		})
 		return nil
 	})
@@ -81,27 +83,4 @@ func (h *history) numberNodes(list string) []int32 {
 		numbers = append(numbers, h.nodes.number(name))
 	}
 	return numbers
-}
-
-// loadFaultTypes returns the type of each incident behind the findings' faults.
-func loadFaultTypes(ctx context.Context, db *store.DB, cluster string, findings []*finding) (map[string]string, error) {
-	var ids []string
-	for _, f := range findings {
-		for _, r := range f.faults {
-			ids = append(ids, r.incident)
-		}
-	}
-	types := map[string]string{}
-	if len(ids) == 0 {
-		return types, nil
-	}
-	type incident struct {
-		ID   string `ch:"incident_id"`
-		Type string `ch:"type"`
-	}
-	return types, store.Each(ctx, db, "SELECT incident_id, type FROM incidents WHERE cluster = @cluster AND incident_id IN @ids",
-		store.Args{"cluster": cluster, "ids": ids}, func(row incident) error {
-			types[row.ID] = row.Type
-			return nil
-		})
 }

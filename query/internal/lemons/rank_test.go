@@ -79,7 +79,7 @@ func TestWhoIsALemon(t *testing.T) {
 	} {
 		var got []string
 		for _, f := range c.history.rank(0.95) {
-			got = append(got, c.history.describe(f, nil).Node)
+			got = append(got, c.history.describe(f).Node)
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: lemons are %v, want %v", name, got, c.want)
@@ -96,7 +96,7 @@ func TestNodesThatAlwaysRunTogetherAreRivals(t *testing.T) {
 	if len(findings) != 1 {
 		t.Fatalf("%d lemons, want 1", len(findings))
 	}
-	if lemon := h.describe(findings[0], nil); lemon.Node != "cn06" || !slices.Equal(lemon.Rivals, []string{"cn07"}) {
+	if lemon := h.describe(findings[0]); lemon.Node != "cn06" || !slices.Equal(lemon.Rivals, []string{"cn07"}) {
 		t.Errorf("%+v", lemon)
 	}
 }

@@ -42,28 +42,33 @@ type class struct {
 	Unknown        uint64  `ch:"unknown"`
 }
 
-// Report gives a row for each class of size, and a last one for all.
-func Report(ctx context.Context, e *env.Env, request api.ReliabilityRequest) ([]api.ReliabilityRow, error) {
+// Report answers for the runs of a period.
+func Report(ctx context.Context, e *env.Env, request api.ReliabilityRequest) (report api.ReliabilityReport, err error) {
 	_, args, err := e.Where(request.Filter)
 	if err != nil {
-		return nil, err
+		return report, err
 	}
 	onNodes := "true"
 	if request.Nodes != "" {
 		nodes, err := e.Nodes(request.Nodes)
 		if err != nil {
-			return nil, err
+			return report, err
 		}
 		onNodes = "arrayExists(node -> " + e.Site.Topology.Scope(nodes).Condition("node") + ", j.nodes)"
 	}
 	classes, err := store.Select[class](ctx, e.DB, fmt.Sprintf(classesQuery, onNodes), args)
 	if err != nil {
-		return nil, err
+		return report, err
 	}
-	return summarise(classes, request.CheckpointSeconds), nil
+	if len(classes) == 0 {
+		return report, api.NotFound("cluster %s has no runs in that period: import job records", request.Cluster)
+	}
+	report = summarise(classes, request.CheckpointSeconds)
+	report.Cluster = request.Cluster
+	return report, nil
 }
 
-func summarise(classes []class, checkpointSeconds float64) []api.ReliabilityRow {
+func summarise(classes []class, checkpointSeconds float64) api.ReliabilityReport {
 	var all class
 	for _, c := range classes {
 		all = class{
@@ -71,14 +76,11 @@ func summarise(classes []class, checkpointSeconds float64) []api.ReliabilityRow 
 			NodeFailures: all.NodeFailures + c.NodeFailures, SharedFailures: all.SharedFailures + c.SharedFailures, Unknown: all.Unknown + c.Unknown,
 		}
 	}
-	rows := []api.ReliabilityRow{}
+	report := api.ReliabilityReport{CheckpointSeconds: checkpointSeconds, Total: all.row("all", all, checkpointSeconds)}
 	for _, c := range classes {
-		rows = append(rows, c.row(c.label(), all, checkpointSeconds))
+		report.Rows = append(report.Rows, c.row(c.label(), all, checkpointSeconds))
 	}
-	if len(rows) > 0 {
-		rows = append(rows, all.row("all", all, checkpointSeconds))
-	}
-	return rows
+	return report
 }
 
 func (c class) label() string {

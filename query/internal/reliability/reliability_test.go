@@ -8,10 +8,11 @@ import (
 const day = 86400
 
 func TestSummaryObservesOrPredicts(t *testing.T) {
-	rows := summarise([]class{
+	report := summarise([]class{
 		{Class: 0, Runs: 900, RunSeconds: 1000 * day, NodeSeconds: 1000 * day, NodeFailures: 10},
 		{Class: 7, Runs: 5, RunSeconds: 10 * day, NodeSeconds: 1000 * day, NodeFailures: 6},
 	}, 300)
+	rows := append(report.Rows, report.Total)
 	for i, want := range []struct {
 		size, basis    string
 		rate, mttiDays float64
@@ -31,7 +32,7 @@ func TestSummaryObservesOrPredicts(t *testing.T) {
 }
 
 func TestNoFailuresGiveNoMTTI(t *testing.T) {
-	for _, row := range summarise([]class{{Runs: 3, RunSeconds: day, NodeSeconds: day}, {Class: 1, Runs: 1}}, 300) {
+	for _, row := range summarise([]class{{Runs: 3, RunSeconds: day, NodeSeconds: day}, {Class: 1, Runs: 1}}, 300).Rows {
 		if row.MTTISeconds != nil || row.Rate != 0 || math.IsNaN(row.RateHigh) {
 			t.Errorf("%+v", row)
 		}
