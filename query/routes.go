@@ -4,8 +4,10 @@ import (
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/events"
 	"github.com/inquest-hpc/inquest/query/internal/job"
+	"github.com/inquest-hpc/inquest/query/internal/lemons"
 	"github.com/inquest-hpc/inquest/query/internal/logs"
 	"github.com/inquest-hpc/inquest/query/internal/metrics"
+	"github.com/inquest-hpc/inquest/query/internal/reliability"
 	"github.com/inquest-hpc/inquest/query/internal/reports"
 	"github.com/inquest-hpc/inquest/query/internal/server"
 	"github.com/inquest-hpc/inquest/query/internal/status"
@@ -23,5 +25,7 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Workflow, reports.Workflow)
 	server.Route(r, api.Status, status.Report)
 	server.Route(r, api.Overlap, status.Overlap)
+	server.Route(r, api.Lemons, lemons.Find)
+	server.Route(r, api.Reliability, reliability.Report)
 	server.RouteSQL(r)
 }

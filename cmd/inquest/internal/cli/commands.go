@@ -22,6 +22,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.eventsCommand(),
 		a.metricsCommand(),
 		a.reportCommand(),
+		a.lemonsCommand(),
 		a.sqlCommand(),
 	)
 	group("Run",

@@ -27,6 +27,7 @@ func (a *app) reportCommand() *cobra.Command {
 		r.usageCommand(),
 		r.fairshareCommand(),
 		r.goodputCommand(),
+		r.reliabilityCommand(),
 		r.workflowCommand(),
 	)
 	command.PersistentFlags().BoolVar(&r.csv, "csv", false, "answer with CSV")
