@@ -37,6 +37,8 @@ type node struct {
 	spoilage float64
 	// drained keeps new jobs off; dead also stops its logs.
 	drained, dead bool
+	// downtime is the index of its latest crash in the truth's absences.
+	downtime int
 	// Its lines do not reach the log host between muteFrom and muteUntil.
 	muteFrom, muteUntil time.Duration
 	// ambush is a fault that awaits the next job here, if that starts before ambushUntil.
@@ -93,9 +95,11 @@ func (w *world) addNode(p *partition, name string) {
 	switch {
 	case w.chance(0.02):
 		n.muteUntil = math.MaxInt64
+		w.truth.Absences = append(w.truth.Absences, Absence{Node: name, From: w.Start})
 	case w.chance(0.05):
 		n.muteFrom = w.span(0, w.Duration)
 		n.muteUntil = n.muteFrom + w.span(time.Hour, 3*day)
+		w.truth.Absences = append(w.truth.Absences, Absence{Node: name, From: w.Start.Add(n.muteFrom), Until: w.Start.Add(n.muteUntil)})
 	}
 	p.nodes, w.nodes = append(p.nodes, n), append(w.nodes, n)
 	p.refresh(n)

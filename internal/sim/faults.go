@@ -212,6 +212,7 @@ func (w *world) drain(nodes []*node, repair time.Duration) {
 }
 
 func (w *world) boot(n *node) {
+	w.truth.Absences[n.downtime].Until = w.clock()
 	n.dead, n.bootedAt = false, w.now
 	for _, line := range bootLines {
 		w.logPhrase(n, line)
@@ -227,6 +228,10 @@ func (w *world) crash(nodes []*node, fault *Fault, cause Cause, logged bool, rep
 	}
 	var victims []victim
 	for _, n := range nodes {
+		if !n.dead {
+			n.downtime = len(w.truth.Absences)
+			w.truth.Absences = append(w.truth.Absences, Absence{Node: n.Name, From: w.clock(), Crashed: true})
+		}
 		n.dead = true
 	}
 	for _, n := range nodes {

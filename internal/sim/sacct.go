@@ -58,8 +58,10 @@ func (w *world) writeStep(r *run, step, name string, nodes int, e ending, u usag
 	cpus, tres := r.allocation(nodes)
 	fmt.Fprintf(w.sacct, "%s.%s|%s.%[2]s|||%[4]s|||%s|%[5]s|%[5]s|%s|%s|%s|%d|%d|%s||%s|%dK|%s||%s\n",
 		r.id, step, r.rawID, r.user.account, u.start, u.end, e.state, e.exitCode, nodes, cpus, tres,
-		u.cpuTime, 1000*(r.user.uid%50+1)*(r.size+900), u.nodes, name)
+		u.cpuTime, r.maxRSSKibibytes(), u.nodes, name)
 }
+
+func (r *run) maxRSSKibibytes() int { return 1000 * (r.user.uid%50 + 1) * (r.size + 900) }
 
 func (w *world) recordUnstarted(j *job, e ending) {
 	u := usage{start: "None", end: w.stamp(w.now), cpuTime: "00:00:00", nodes: "None assigned"}
@@ -92,6 +94,7 @@ func (w *world) record(r *run, e ending) {
 		JobID: r.id, RawID: r.rawID, User: r.user.name, Nodes: nodes, Shared: r.user.partition.shared,
 		Submit: w.Start.Add(r.submit).Truncate(time.Second), Start: w.Start.Add(r.start).Truncate(time.Second), End: w.clock().Truncate(time.Second),
 		Cause: e.cause, Fault: r.fault, Logged: r.logged, Decoy: r.decoy,
+		CPUEfficiency: efficiency, MaxRSSBytes: 1024 * r.maxRSSKibibytes(),
 	})
 }
 

@@ -8,6 +8,8 @@ type Truth struct {
 	// Runs are those that started, in order of ending.
 	Runs   []Run
 	Faults []Fault
+	// Absences are the times in which nothing arrives from a node.
+	Absences []Absence
 	// Lines is how many the syslog holds.
 	Lines int
 }
@@ -60,6 +62,9 @@ type Run struct {
 	Fault *Fault
 	// Logged is set when a report of Fault, from or about one of the run's nodes, reached the syslog.
 	Logged bool
+	// CPUEfficiency and MaxRSSBytes are as sacct has them.
+	CPUEfficiency float64
+	MaxRSSBytes   int
 	// Decoy names the misleading lines planted around a user's failure, if any.
 	Decoy string
 }
@@ -70,4 +75,11 @@ type Fault struct {
 	Time time.Time
 	// Nodes is empty for a file server's outage.
 	Nodes []string
+}
+
+// Absence is a time in which a node was down, or cut off from the log host. A zero Until is for ever.
+type Absence struct {
+	Node        string
+	From, Until time.Time
+	Crashed     bool
 }
