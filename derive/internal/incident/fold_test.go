@@ -151,7 +151,7 @@ var scenarios = []struct {
 		[]string{"1-1 slurm.node shared cluster: n[01-16] x16"}},
 	{"the cards of a midplane", `
 		1h R02-M1-N0-C:J12-U11,R02-M1-N3-C:J02-U01,R02-M1-N4-C:J02-U01 net.link fatal node`,
-		[]string{"1-1 net.link node node:R02-M1 R02-M1-N0-C:J12-U11,R02-M1-N[3-4]-C:J02-U01 x3"}},
+		[]string{"1-1 net.link node node:R02-M1 R02-M1-N0-C:J12-U11,R02-M1-N3-C:J02-U01,R02-M1-N4-C:J02-U01 x3"}},
 }
 
 func TestFolding(t *testing.T) {
