@@ -109,7 +109,7 @@ func (a *app) printVerdict(run *api.JobRun) {
 		term.Line(a.stdout, "  %s  %s  %s  %s  %s", a.timeNear(e.Time, run.LastSeen), e.Node, e.Type, e.Severity, message)
 	}
 	if len(run.Evidence) > shownEvidence {
-		term.Line(a.stdout, "  and more: inquest events --job %s", run.JobID)
+		term.Line(a.stdout, "  and more, which --json lists")
 	}
 }
 
