@@ -37,6 +37,9 @@ func SlurmName(name string) string { return framing.SlurmName(name) }
 // IsSlurmChatter reports whether a line is blank, or is a prompt or note that was saved with a Slurm tool's output.
 func IsSlurmChatter(line string) bool { return framing.IsSlurmChatter(line) }
 
+// StartsJobcompRecord reports whether text opens a record of jobcomp/filetxt.
+func StartsJobcompRecord(text string) bool { return framing.JobcompRecord.MatchString(text) }
+
 // StartsScontrolRecord reports whether a line opens a job or node in the output of scontrol show.
 func StartsScontrolRecord(line string) bool { return framing.ScontrolRecord.MatchString(line) }
 

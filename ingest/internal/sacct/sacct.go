@@ -2,6 +2,8 @@
 package sacct
 
 import (
+	"strconv"
+
 	"github.com/inquest-hpc/inquest/ingest/internal/slurm"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/wire"
@@ -12,9 +14,19 @@ func Parse(chunk *wire.Chunk, rows *schemas.Rows) error {
 	return slurm.ParseTable(chunk, rows, (*slurm.Parser).AddJob)
 }
 
+// ParseQueue reads a chunk of squeue's output, whose exit code can be a wait status.
+func ParseQueue(chunk *wire.Chunk, rows *schemas.Rows) error {
+	return slurm.ParseTable(chunk, rows, func(p *slurm.Parser, line uint64, raw string, f *slurm.Fields) {
+		if status, err := strconv.ParseInt(f[slurm.ExitCode], 10, 64); err == nil {
+			f[slurm.ExitCode] = slurm.ExitOfWaitStatus(status)
+		}
+		p.AddJob(line, raw, f)
+	})
+}
+
 // ParseAgain reads a poller's sightings of jobs that have not changed. Each replaces the one before.
 func ParseAgain(chunk *wire.Chunk, rows *schemas.Rows) error {
-	err := Parse(chunk, rows)
+	err := ParseQueue(chunk, rows)
 	for i := range rows.Jobs {
 		rows.Jobs[i].Line = 0
 	}

@@ -29,8 +29,7 @@ func SetIDs(job *schemas.JobRecord, id, raw string) error {
 	if !isNumber(base) || !isNumber(part) && !isRange {
 		return fmt.Errorf("%q is not a Slurm job id; check that the columns are as the header or --columns says", id)
 	}
-	// The raw id of a range is that of whichever task starts last.
-	if raw, _, _ = strings.Cut(raw, "."); isNumber(raw) && raw != job.JobID && !isRange {
+	if raw, _, _ = strings.Cut(raw, "."); isNumber(raw) && raw != job.JobID {
 		job.RawID = raw
 	}
 	return nil

@@ -54,9 +54,13 @@ func (p *Parser) Add(job *schemas.JobRecord) {
 	if tasks == nil {
 		p.rows.Jobs = append(p.rows.Jobs, *job)
 	}
-	for _, id := range tasks {
-		p.rows.Jobs = append(p.rows.Jobs, *job)
-		p.rows.Jobs[len(p.rows.Jobs)-1].JobID = id
+	for i, id := range tasks {
+		task := *job
+		// A range's raw id goes to the task that leaves the queue last, which is unknown while it waits.
+		if task.JobID = id; i < len(tasks)-1 || job.End == nil {
+			task.RawID = ""
+		}
+		p.rows.Jobs = append(p.rows.Jobs, task)
 	}
 }
 

@@ -20,10 +20,10 @@ type wording struct {
 }
 
 // compile anchors a pattern after the plugin and function names that start a message, so that it
-// cannot match text that a user chose. JOB stands for a job's id in any version's wording.
+// cannot match text that a user chose. <job> stands for a job's id in any version's wording.
 func compile(pattern string) *regexp.Regexp {
 	const job = `(?:(?:job )?JobI[dD][= ]|job_id |job )(?P<id>\d+(?:[_+]\d+|_\[[\d,%:-]+\])?)(?: ?\((?P<raw>\d+)\))?(?: State=\S+ NodeCnt=\d+)?`
-	return regexp.MustCompile(`^(?:[\w/]+: +)*` + strings.Replace(pattern, "JOB", job, 1))
+	return regexp.MustCompile(`^(?:[\w/]+: +)*` + strings.Replace(pattern, "<job>", job, 1))
 }
 
 func ofJob(state schemas.JobState, needle, pattern string) wording {
@@ -35,25 +35,25 @@ func ofNode(state schemas.NodeState, needle, pattern string) wording {
 }
 
 var wordings = []wording{
-	ofJob(schemas.StatePending, "_submit_batch_", `_slurm_rpc_submit_batch_\w+:? JOB(?: |$)`),
-	ofJob(schemas.StatePending, "_allocate_resources", `_slurm_rpc_allocate_resources:? JOB NodeList=(?P<nodes>\S+)`),
-	ofJob(schemas.StateRunning, "Allocate ", `Allocate JOB NodeList=(?P<nodes>\S+)(?: #CPUs=(?P<cpus>\d+))?(?: Partition=(?P<queue>\S+))?`),
-	ofJob(schemas.StateRunning, "Started ", `Started JOB(?: in (?P<queue>\S+))? on (?P<nodes>\S+)`),
-	ofJob(schemas.StateFailed, "WEXITSTATUS", `JOB WEXITSTATUS (?P<code>\d{1,3})$`),
-	ofJob(schemas.StateFailed, "WTERMSIG", `JOB WTERMSIG (?P<signal>\d{1,3})$`),
-	ofJob(schemas.StateOutOfMemory, "OOM failure", `JOB OOM failure`),
-	ofJob(schemas.StateUnknown, "job_complete", `_?job_complete: JOB done`),
-	ofJob(schemas.StateTimeout, "Time limit", `Time limit exhausted for JOB`),
-	ofJob(schemas.StateTimeout, "inactivity", `inactivity time limit reached for JOB`),
-	ofJob(schemas.StateCancelled, "REQUEST_KILL_JOB", `REQUEST_KILL_JOB JOB uid (?P<by>\d+)$`),
-	ofJob(schemas.StateCancelled, "interactive user", `JOB cancelled by interactive user`),
-	ofJob(schemas.StateNodeFail, "Killing ", `Killing JOB on (?:failed|DOWN) node (?P<failed>[\w.-]+)`),
-	ofJob(schemas.StateNodeFail, "failure of node", `requeue JOB due to failure of node (?P<failed>[\w.-]+)`),
-	ofJob(schemas.StateNodeFail, "node failure", `[Rr]equeue JOB due to node failure`),
-	ofJob(schemas.StateNodeFail, "node failure", `JOB cancelled by node failure`),
-	ofJob(schemas.StatePreempted, "preempted ", `preempted JOB (?:has been|had to be) (?:killed|requeued)`),
-	ofJob(schemas.StateRequeued, "Requeuing ", `Requeuing JOB$`),
-	ofJob(schemas.StateRequeued, "user/system", `requeue JOB per user/system request`),
+	ofJob(schemas.StatePending, "_submit_batch_", `_slurm_rpc_submit_batch_\w+:? <job>(?: |$)`),
+	ofJob(schemas.StatePending, "_allocate_resources", `_slurm_rpc_allocate_resources:? <job> NodeList=(?P<nodes>\S+)`),
+	ofJob(schemas.StateRunning, "Allocate ", `Allocate <job> NodeList=(?P<nodes>\S+)(?: #CPUs=(?P<cpus>\d+))?(?: Partition=(?P<queue>\S+))?`),
+	ofJob(schemas.StateRunning, "Started ", `Started <job>(?: in (?P<queue>\S+))? on (?P<nodes>\S+)`),
+	ofJob(schemas.StateFailed, "WEXITSTATUS", `<job> WEXITSTATUS (?P<code>\d{1,3})$`),
+	ofJob(schemas.StateFailed, "WTERMSIG", `<job> WTERMSIG (?P<signal>\d{1,3})$`),
+	ofJob(schemas.StateOutOfMemory, "OOM failure", `<job> OOM failure`),
+	ofJob(schemas.StateUnknown, "job_complete", `_?job_complete: <job> done`),
+	ofJob(schemas.StateTimeout, "Time limit", `Time limit exhausted for <job>`),
+	ofJob(schemas.StateTimeout, "inactivity", `inactivity time limit reached for <job>`),
+	ofJob(schemas.StateCancelled, "REQUEST_KILL_JOB", `REQUEST_KILL_JOB <job> uid (?P<by>\d+)$`),
+	ofJob(schemas.StateCancelled, "interactive user", `<job> cancelled by interactive user`),
+	ofJob(schemas.StateNodeFail, "Killing ", `Killing <job> on (?:failed|DOWN) node (?P<failed>[\w.-]+)`),
+	ofJob(schemas.StateNodeFail, "failure of node", `requeue <job> due to failure of node (?P<failed>[\w.-]+)`),
+	ofJob(schemas.StateNodeFail, "node failure", `[Rr]equeue <job> due to node failure`),
+	ofJob(schemas.StateNodeFail, "node failure", `<job> cancelled by node failure`),
+	ofJob(schemas.StatePreempted, "preempted ", `preempted <job> (?:has been|had to be) (?:killed|requeued)`),
+	ofJob(schemas.StateRequeued, "Requeuing ", `Requeuing <job>$`),
+	ofJob(schemas.StateRequeued, "user/system", `requeue <job> per user/system request`),
 
 	ofNode(schemas.NodeDown, "setting DOWN", `Nodes? (?P<nodes>\S+) (?P<reason>not responding), setting DOWN`),
 	ofNode(schemas.NodeDown, "unexpectedly", `Node (?P<nodes>\S+) (?P<reason>unexpectedly rebooted)`),

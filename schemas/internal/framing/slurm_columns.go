@@ -19,7 +19,8 @@ type shape struct {
 var (
 	jobIDPattern     = regexp.MustCompile(`^\d+(_\d+|_\[[^|]*|\+\d+)?(\.[\w+-]+)?$`)
 	jobStatePattern  = regexp.MustCompile(`^(PENDING|RUNNING|COMPLETED|FAILED|CANCELLED( by \d+)?|TIMEOUT|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|REQUEUED)$`)
-	nodeStatePattern = regexp.MustCompile(`^(idle|alloc(ated)?|mix(ed)?|drain(ed|ing)?|drng|down)[*~#!%$@^-]*$`)
+	sacctTime        = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d$`)
+	nodeStatePattern = regexp.MustCompile(`^(idle|alloc(ated)?|mix(ed)?|drain(ed|ing)?|drng|down|maint|comp(leting)?|resv|reserved|inval)[*~#!%$@^-]*$`)
 )
 
 var shapes = func() map[string]shape {
@@ -30,7 +31,7 @@ var shapes = func() map[string]shape {
 		"workdir":                          {free: true, pattern: matching(`/.*`)},
 		"stdout stderr stdin":              {free: true},
 		"jobid jobidraw":                   {pattern: jobIDPattern, list: true, identity: true},
-		"state st":                         {pattern: matching(`[A-Za-z_+]+( by \d+)?[*~#!%$@^+-]*`), identity: true},
+		"state st":                         {pattern: regexp.MustCompile(`^[A-Z_]{2,}\+?( by \d+)?$|^[RFS]$|` + nodeStatePattern.String()), identity: true},
 		"exitcode derivedexitcode":         {pattern: matching(`\d+(:\d+)?`), identity: true},
 		"user group account qos cluster":   {identity: true},
 		"partition":                        {list: true, identity: true},

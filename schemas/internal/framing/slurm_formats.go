@@ -1,6 +1,7 @@
 package framing
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -32,7 +33,7 @@ func slurmFormats() []Format {
 		{Name: "squeue-again", Kind: Jobs},
 		{Name: "sinfo-again", Kind: Jobs},
 		{Name: "slurm-json", Family: "sacct", Kind: Jobs, Recognise: recogniseSlurmJSON, Unwrap: unwrapSlurmJSON},
-		{Name: "jobcomp", Kind: Jobs, Recognise: recogniseJobcomp},
+		{Name: "jobcomp", Kind: Jobs, Recognise: recogniseJobcomp, Complete: completeJobcomp},
 		{Name: "scontrol", Kind: Jobs, Recognise: recogniseScontrol, Complete: completeScontrol},
 		{Name: "slurmctld", Kind: Logs, Recognise: recogniseSlurmctld, Advance: advanceSlurmLog},
 		{Name: "slurmd", Kind: Logs, Recognise: recogniseSlurmd, Advance: advanceSlurmLog},
@@ -90,7 +91,7 @@ func (t *SlurmTable) judgeJobs(tool string) Match {
 	return m
 }
 
-// recogniseHeaderless looks for delimited lines that hold a state as Slurm words it.
+// recogniseHeaderless looks for delimited lines that hold a state or a time as Slurm words it.
 func recogniseHeaderless(tool string, lines []string) Match {
 	isRecord := func(line string) bool {
 		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("|;,\t#", r) })
@@ -100,9 +101,10 @@ func recogniseHeaderless(tool string, lines []string) Match {
 		if tool == "sinfo" {
 			return len(fields) > 1 && slices.ContainsFunc(fields, nodeStatePattern.MatchString)
 		}
-		return slices.ContainsFunc(fields, jobStatePattern.MatchString) && slices.ContainsFunc(fields, jobIDPattern.MatchString)
+		dated := strings.Count(line, "|") > 2 && len(fields) > 0 && jobIDPattern.MatchString(fields[0]) && slices.ContainsFunc(fields, sacctTime.MatchString)
+		return dated || slices.ContainsFunc(fields, jobStatePattern.MatchString) && slices.ContainsFunc(fields, jobIDPattern.MatchString)
 	}
-	if shareOfLines(lines, isRecord) < 0.5 {
+	if shareOfLines(lines, isRecord) < 0.3 {
 		return Match{}
 	}
 	problem := "the dump has no header line. Name its columns in order with --columns, such as --columns JobID,State,Start,End,NodeList"
@@ -132,13 +134,23 @@ func shareOfLines(lines []string, test func(string) bool) float64 {
 	return float64(passed) / float64(max(all, 1))
 }
 
-var jobcompLine = regexp.MustCompile(`(?i)^\s*JobId=\d+ UserId=.* JobState=`)
+// JobcompRecord matches the first line of a record of jobcomp/filetxt.
+var JobcompRecord = regexp.MustCompile(`(?i)^\s*JobId=\d+ UserId=`)
 
 func recogniseJobcomp(lines []string) Match {
-	if share := shareOfLines(lines, jobcompLine.MatchString); share > 0 {
+	if share := shareOfLines(lines, JobcompRecord.MatchString); share > 0 {
 		return Match{Score: 0.5 + share/2}
 	}
 	return Match{}
+}
+
+// completeJobcomp holds back a last record that a newline in its name has left unfinished.
+func completeJobcomp(_ *wire.Header, lines []byte) int {
+	last := bytes.LastIndex(lines, []byte("\nJobId=")) + 1
+	if JobcompRecord.Match(lines[last:]) && !bytes.Contains(lines[last:], []byte(" EndTime=")) {
+		return last
+	}
+	return len(lines)
 }
 
 // ScontrolRecord matches the first line of a job or node in the output of scontrol show.

@@ -10,8 +10,12 @@ import (
 	"github.com/inquest-hpc/inquest/schemas/wire"
 )
 
-// maxRecordLines is how many lines the free text of one record may run to.
-const maxRecordLines = 1000
+const (
+	// maxRecordLines is how many lines the free text of one record may run to.
+	maxRecordLines = 200
+	// maxFailures is how many wrong ends are tried for a record, which keeps a damaged file quick.
+	maxFailures = 4
+)
 
 // SlurmRow is one record of a SlurmTable. It is valid until the next.
 type SlurmRow struct {
@@ -86,6 +90,8 @@ func (s *rowScanner) scan() bool {
 			return false
 		}
 		delimiter = s.join(delimiter)
+	} else if len(s.fields) > len(t.Columns) && !t.suits(s.fields, delimiter) {
+		delimiter = s.join(delimiter)
 	}
 	s.row.Fields, s.row.Err = t.fit(s.fields, delimiter)
 	return true
@@ -125,17 +131,16 @@ func (t *SlurmTable) startsRecord(fields []string) bool {
 func (s *rowScanner) join(delimiter string) string {
 	t, ahead := s.table, *s
 	isFree := func(s shape) bool { return s.free }
-	if len(s.fields) >= len(t.Columns) || !slices.ContainsFunc(t.shapes[:len(s.fields)], isFree) {
+	if t.delimiter == "" || !slices.ContainsFunc(t.shapes[:min(len(s.fields), len(t.shapes))], isFree) {
 		return delimiter
 	}
-	for count := len(s.fields); ahead.line-s.line < maxRecordLines; {
+	for count, failures := len(s.fields), 0; ahead.line-s.line < maxRecordLines; {
 		if ahead.at == len(s.text) {
 			s.row.unfinished = true
 			break
 		}
 		line, next := ahead.peek()
-		own, ownDelimiter := t.split(nil, line)
-		if _, err := t.fit(own, ownDelimiter); err == nil {
+		if t.suits(t.split(nil, line)) || tableOf(line) != nil {
 			break
 		}
 		ahead.at, ahead.line = next, ahead.line+1
@@ -144,11 +149,11 @@ func (s *rowScanner) join(delimiter string) string {
 		}
 		text := strings.ReplaceAll(TrimLineEnd(s.text[s.row.offset:next]), "\r\n", "\n")
 		fields, joined := t.split(nil, text)
-		if len(fields) >= len(t.Columns) && len(fields) <= len(t.Columns)+maxSurplus && t.refit(fields, joined, true) != nil {
+		if t.suits(fields, joined) {
 			s.at, s.line, s.row.Text, s.fields = ahead.at, ahead.line, text, fields
 			return joined
 		}
-		if len(fields) > len(t.Columns) {
+		if failures++; failures == maxFailures {
 			break
 		}
 	}

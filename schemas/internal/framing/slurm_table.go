@@ -105,7 +105,8 @@ func (t *SlurmTable) split(fields []string, text string) (_ []string, delimiter 
 		}
 	}
 	fields = slices.AppendSeq(fields, strings.SplitSeq(text, delimiter))
-	if n := len(fields); t.delimiter == "," && n > len(t.Columns) && fields[n-1] == "" && delimiter != "," {
+	// A column list does not say whether lines end in a delimiter.
+	if n := len(fields); n > len(t.Columns) && fields[n-1] == "" && (t.delimiter != delimiter || !t.shapes[len(t.shapes)-1].free) {
 		fields = fields[:n-1]
 	}
 	return fields, delimiter
@@ -131,6 +132,12 @@ func (t *SlurmTable) fit(fields []string, delimiter string) ([]string, error) {
 		}
 	}
 	return early, nil
+}
+
+// suits reports whether fields are a whole record in which every value has its column's shape.
+func (t *SlurmTable) suits(fields []string, delimiter string) bool {
+	surplus := len(fields) - len(t.Columns)
+	return surplus >= 0 && surplus <= maxSurplus && t.refit(fields, delimiter, true) != nil
 }
 
 // refit finds values that suit every column's shape, giving the surplus to the earliest columns
