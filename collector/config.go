@@ -26,6 +26,7 @@ type Config struct {
 
 	Sensors SensorConfig
 	logs    logSettings
+	slurm   slurmSettings
 }
 
 // AddFlags declares the flags that `inquest collect`, `inquest up` and `inquest-collect` share.
@@ -35,11 +36,15 @@ func (c *Config) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.StateDir, "state", "", "`folder` for checkpoints and the spool (default: collector, in the data folder)")
 	flags.Var((*byteSize)(&c.SpoolLimit), "spool-limit", "most disk to use for what cannot be read again while Kafka is away")
 	c.logs.addFlags(flags)
+	c.slurm.addFlags(flags)
 	c.Sensors.addFlags(flags)
 }
 
 // Check fills in defaults and finds mistakes in the settings, before any service is started.
 func (c *Config) Check() (err error) {
+	if err := c.slurm.check(); err != nil {
+		return err
+	}
 	if c.Node == "" {
 		if c.Node, err = os.Hostname(); err != nil {
 			return fmt.Errorf("name this machine with --node: %w", err)

@@ -23,6 +23,7 @@ type Sender = source.Sender
 // config does not ask for one.
 var sourceTable = []func(*Config, *source.Env) ([]source.Source, error){
 	logSources,
+	slurmSources,
 	sensorSources,
 }
 

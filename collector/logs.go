@@ -75,7 +75,7 @@ func logSources(c *Config, env *source.Env) (sources []source.Source, err error)
 		add(listen.New(env, s.listen))
 	}
 	// Any other log usually repeats the kernel's.
-	if s.kmsg || (len(sources) == 0 && !c.OnServer && s.kmsgFlag != nil && !s.kmsgFlag.Changed) {
+	if s.kmsg || (len(sources) == 0 && !c.OnServer && !c.slurm.on && s.kmsgFlag != nil && !s.kmsgFlag.Changed) {
 		add(kmsg.New(env, s.tail.Since), nil)
 	}
 	return sources, err

@@ -41,7 +41,7 @@ var parsers = map[string]parse.Func{
 	"swf":          swf.Parse,
 	"workqueue":    workqueue.Parse,
 	"sacct":        sacct.Parse,
-	"squeue":       sacct.Parse,
+	"squeue":       sacct.ParseQueue,
 	"squeue-again": sacct.ParseAgain,
 	"sinfo":        sinfo.Parse,
 	"sinfo-again":  sinfo.ParseAgain,

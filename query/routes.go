@@ -4,6 +4,7 @@ import (
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/events"
 	"github.com/inquest-hpc/inquest/query/internal/job"
+	"github.com/inquest-hpc/inquest/query/internal/jobs"
 	"github.com/inquest-hpc/inquest/query/internal/lemons"
 	"github.com/inquest-hpc/inquest/query/internal/logs"
 	"github.com/inquest-hpc/inquest/query/internal/metrics"
@@ -15,6 +16,7 @@ import (
 
 func addRoutes(r *server.Router) {
 	server.Route(r, api.Job, job.Explain)
+	server.Route(r, api.Jobs, jobs.Find)
 	server.Route(r, api.Logs, logs.Find)
 	server.Route(r, api.Events, events.Find)
 	server.Route(r, api.Metrics, metrics.Find)

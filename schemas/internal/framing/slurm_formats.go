@@ -105,7 +105,8 @@ func recogniseHeaderless(tool string, lines []string) Match {
 		return dated || slices.ContainsFunc(fields, jobStatePattern.MatchString) && slices.ContainsFunc(fields, jobIDPattern.MatchString)
 	}
 	if shareOfLines(lines, isRecord) < 0.3 {
-		return Match{}
+		// For whoever insists on the format.
+		return Match{NeedsColumns: true, Problem: errors.New("it has no header line. Name its columns in order with --columns")}
 	}
 	problem := "the dump has no header line. Name its columns in order with --columns, such as --columns JobID,State,Start,End,NodeList"
 	switch first := lines[slices.IndexFunc(lines, isRecord)]; {

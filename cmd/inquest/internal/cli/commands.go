@@ -18,6 +18,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	)
 	group("Ask",
 		a.jobCommand(),
+		a.jobsCommand(),
 		a.logsCommand(),
 		a.eventsCommand(),
 		a.metricsCommand(),

@@ -1,0 +1,34 @@
+package api
+
+import (
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+// Jobs is the question which runs there were.
+var Jobs = Get[JobsRequest, []ListedRun]("/jobs", "Runs with their verdicts, oldest first")
+
+// JobsRequest asks for the runs that overlap a period and used any of some nodes.
+// Lists are separated by commas.
+type JobsRequest struct {
+	Filter
+	At      time.Time `query:"at" doc:"Only runs that were running at this moment"`
+	ID      string    `query:"id" doc:"Only these jobs, by id, raw id or the id of their array"`
+	State   string    `query:"state" doc:"Only runs in these states, such as failed,node_fail"`
+	Verdict string    `query:"verdict" doc:"Only runs with these verdicts, such as node_fault"`
+	User    string    `query:"user" doc:"Only the jobs of these users"`
+	Account string    `query:"account" doc:"Only jobs charged to these accounts"`
+	Queue   string    `query:"queue" doc:"Only jobs in these queues or partitions"`
+	Name    string    `query:"name" doc:"Only jobs whose name holds this text, in any letter case"`
+	Limit   int       `query:"limit" default:"1000" minimum:"1" maximum:"1000000" doc:"Of more runs than this, the newest are returned"`
+}
+
+// ListedRun is a run in a list. The verdict is empty until it has been derived.
+type ListedRun struct {
+	schemas.Run
+	NodeList   string `json:"nodes"`
+	Verdict    string `json:"verdict"`
+	Confidence string `json:"confidence"`
+	Reason     string `json:"reason"`
+}
