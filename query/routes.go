@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/query/internal/events"
+	"github.com/inquest-hpc/inquest/query/internal/incidents"
 	"github.com/inquest-hpc/inquest/query/internal/job"
 	"github.com/inquest-hpc/inquest/query/internal/jobs"
 	"github.com/inquest-hpc/inquest/query/internal/lemons"
@@ -17,6 +18,11 @@ import (
 func addRoutes(r *server.Router) {
 	server.Route(r, api.Job, job.Explain)
 	server.Route(r, api.Jobs, jobs.Find)
+	server.Route(r, api.Incidents, incidents.List)
+	server.Route(r, api.Impact, incidents.Impact)
+	server.Route(r, api.Maintenance, incidents.Windows)
+	server.Route(r, api.AddMaintenance, incidents.AddWindow)
+	server.Route(r, api.RemoveMaintenance, incidents.RemoveWindow)
 	server.Route(r, api.Logs, logs.Find)
 	server.Route(r, api.Events, events.Find)
 	server.Route(r, api.Metrics, metrics.Find)

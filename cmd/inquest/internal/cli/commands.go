@@ -19,6 +19,8 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Ask",
 		a.jobCommand(),
 		a.jobsCommand(),
+		a.incidentsCommand(),
+		a.impactCommand(),
 		a.logsCommand(),
 		a.eventsCommand(),
 		a.metricsCommand(),
@@ -37,6 +39,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.rulesCommand(),
 		a.statusCommand(),
 		a.hostlistCommand(),
+		a.maintenanceCommand(),
 		a.versionCommand(),
 	)
 }
