@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"strings"
 	"time"
 
 	"github.com/inquest-hpc/inquest/schemas/internal/catalogue"
@@ -65,4 +66,17 @@ type Event struct {
 	Line         uint64 `ch:"line" json:"-"`
 	// Part tells apart several events that one line gives about one node.
 	Part uint16 `ch:"part" json:"-"`
+}
+
+// Clone returns a copy of e that shares no memory with the chunk that it came from.
+func (e Event) Clone() Event {
+	for _, text := range []*string{&e.Cluster, &e.Node, &e.Reporter, &e.Type, (*string)(&e.Severity), &e.Message, &e.Device, &e.JobID, &e.Rule} {
+		*text = strings.Clone(*text)
+	}
+	attrs := make(map[string]string, len(e.Attrs))
+	for name, value := range e.Attrs {
+		attrs[strings.Clone(name)] = strings.Clone(value)
+	}
+	e.Attrs = attrs
+	return e
 }

@@ -51,7 +51,7 @@ func TestFaultsAreCountedOnce(t *testing.T) {
 		"the next file, a minute on":       {[]report{heard(1, 0, 0), heard(2, 60, 0)}, 2},
 		"repeats in the second route":      {[]report{heard(1, 0, 0), heard(1, 10, 0), heard(1, 20, 0), heard(2, 0, 0), repeated(2, 30, 2)}, 3},
 		"repeats in the first route":       {[]report{heard(2, 0, 0), heard(2, 10, 0), heard(2, 20, 0), heard(1, 0, 0), repeated(1, 30, 2)}, 3},
-		"repeats in both":                  {[]report{heard(1, 0, 0), repeated(1, 30, 9), heard(2, 0, 0), repeated(2, 30, 9)}, 10},
+		"repeats in both":                  {[]report{heard(1, 0, 0), repeated(1, 60, 9), heard(2, 0, 0), repeated(2, 60, 9)}, 10},
 		"repeats that one route never had": {[]report{heard(1, 0, 0), heard(2, 0, 0), repeated(2, 30, 9)}, 10},
 	} {
 		if got := faults(c.reports); got != c.want {

@@ -20,7 +20,7 @@ const (
 	Fatal   Severity = "fatal"
 )
 
-// OwnSeverity, as a rule's severity, gives each event the level of its line.
+// OwnSeverity is the severity of a rule whose events take the level of their line.
 const OwnSeverity Severity = "own"
 
 // Blame is whose fault an event is.
@@ -34,7 +34,7 @@ const (
 	BlameUnknown Blame = "unknown"
 )
 
-// AnyProgram, among a rule's programs, makes it apply to every line.
+// AnyProgram among a rule's programs makes it apply to every line.
 const AnyProgram = "*"
 
 // Rule recognises one kind of fault. docs/rules.md describes each key.

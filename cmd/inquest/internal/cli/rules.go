@@ -16,7 +16,7 @@ import (
 
 func (a *app) rulesCommand() *cobra.Command {
 	return parentCommand("rules", "List, try, check and replay the fault rules",
-		a.rulesListCommand(), a.rulesCheckCommand(), a.rulesReplayCommand())
+		a.rulesListCommand(), a.rulesTestCommand(), a.rulesCheckCommand(), a.rulesReplayCommand())
 }
 
 // listedRule is a rule as "rules list --json" gives it.
