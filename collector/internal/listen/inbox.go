@@ -5,6 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,8 +18,9 @@ const (
 	linger = 100 * time.Millisecond
 	// maxHeld bounds the memory of messages that wait for the outbox.
 	maxHeld = 4 << 20
-	// maxPeers bounds how many senders' last lines are remembered.
-	maxPeers = 1 << 14
+	// maxPeers and maxPreamble bound the memory of senders' last lines, which "last message
+	// repeated" refers to.
+	maxPeers, maxPreamble = 1 << 14, 512
 )
 
 // inbox gathers messages by sender, since a sender owns its lines that name no host.
@@ -130,7 +132,7 @@ func (in *inbox) chunk(peer netip.Addr, payload []byte) *wire.Chunk {
 	in.lines += uint64(bytes.Count(payload, []byte("\n")))
 	if next := header; in.format.Advance != nil {
 		in.format.Advance(&next, payload)
-		in.preambles[peer] = next.Preamble
+		in.preambles[peer] = strings.Clone(next.Preamble[:min(len(next.Preamble), maxPreamble)])
 	}
 	return &wire.Chunk{Header: header, Payload: payload}
 }
