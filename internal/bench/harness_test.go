@@ -1,0 +1,146 @@
+package bench
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/inquest-hpc/inquest/deploy"
+	"github.com/inquest-hpc/inquest/internal/sim"
+	"github.com/inquest-hpc/inquest/internal/testenv"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+const (
+	floodLines = 2_000_000
+	megabyte   = 1e6
+)
+
+func TestMain(m *testing.M) {
+	deploy.RunChild()
+	os.Exit(m.Run())
+}
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// program builds one of cmd/, as it is released, unless INQUEST_BENCH_BIN names a folder that has it.
+func program(b *testing.B, name string) string {
+	if dir := os.Getenv("INQUEST_BENCH_BIN"); dir != "" {
+		return filepath.Join(dir, name)
+	}
+	path := filepath.Join(b.TempDir(), name)
+	build := exec.Command("go", "build", "-o", path, "./cmd/"+name)
+	build.Dir, build.Env = testenv.Root(b), append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
+	return path
+}
+
+func flood(lines int) sim.LinesConfig {
+	return sim.LinesConfig{Seed: 1, Lines: lines, Nodes: 4096, FaultShare: 0.001}
+}
+
+// writeFlood returns a file of simulated syslog, flushed so that writing it back costs no contestant.
+func writeFlood(b *testing.B, lines int) string {
+	file, err := os.Create(filepath.Join(b.TempDir(), "messages"))
+	must(b, err)
+	must(b, sim.WriteLines(file, flood(lines)))
+	must(b, file.Sync())
+	must(b, file.Close())
+	return file.Name()
+}
+
+// services are fresh embedded services.
+type services struct {
+	*deploy.Services
+	dir string
+	db  *store.DB
+}
+
+// withServices stops them before it returns, so that their merges slow no later contestant.
+func withServices(b *testing.B, clickHouse bool, work func(services)) {
+	s := services{dir: b.TempDir()}
+	var err error
+	s.Services, err = deploy.Attach(b.Context(), deploy.Options{DataDir: s.dir, Kafka: true, ClickHouse: clickHouse})
+	must(b, err)
+	defer s.Close()
+	if clickHouse {
+		s.db, err = store.Open(b.Context(), s.ClickHouseURL)
+		must(b, err)
+		defer s.db.Close()
+	}
+	work(s)
+}
+
+func (s services) number(b *testing.B, query string) uint64 {
+	row, err := store.One[struct {
+		N uint64 `ch:"n"`
+	}](b.Context(), s.db, query, nil)
+	must(b, err)
+	return row.N
+}
+
+func (s services) peak(b *testing.B, service string) float64 {
+	text, err := os.ReadFile(filepath.Join(s.dir, service, "pid"))
+	must(b, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(b, err)
+	return peakMegabytes(pid)
+}
+
+// peakMegabytes is a running process's highest resident memory. What wait reports would include
+// the memory of the benchmark that forked it.
+func peakMegabytes(pid int) float64 {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	status, _ := process.NewStatus() // A process that has ended has no memory.
+	return float64(status.VmHWM) / megabyte
+}
+
+// child is a program under test.
+type child struct {
+	*exec.Cmd
+	output bytes.Buffer
+}
+
+func start(b *testing.B, command *exec.Cmd) *child {
+	c := &child{Cmd: command}
+	c.Stdout, c.Stderr, c.Env = &c.output, &c.output, append(os.Environ(), "INQUEST_CONFIG="+os.DevNull)
+	must(b, c.Start())
+	return c
+}
+
+// stop returns all the CPU time that the program took, and its peak memory.
+func (c *child) stop(b *testing.B) (cpu time.Duration, peak float64) {
+	peak = peakMegabytes(c.Process.Pid)
+	must(b, c.Process.Signal(syscall.SIGTERM))
+	if _ = c.Wait(); peak == 0 {
+		b.Fatalf("%s ended early: %s", c.Path, &c.output)
+	}
+	return c.ProcessState.UserTime() + c.ProcessState.SystemTime(), peak
+}
+
+func await(b *testing.B, what string, done func() bool) {
+	b.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatal("gave up waiting for " + what)
+		}
+	}
+}
