@@ -59,7 +59,7 @@ func (v *visit) isInPlace(f *file) bool {
 	case f.Reading.First == 0:
 		// With no fingerprint, any change may hide a copy and truncation.
 		if now != f.read.Seen {
-			v.noteRotation(f.Origin, f.read.Seen.Modified+1)
+			v.noteRotation(f.Origin, v.notBeforeSince(f.read.Seen.Modified+1))
 		}
 		return true
 	case f.read.Done && now == f.read.Seen:
@@ -146,7 +146,7 @@ func (d *folder) release(f *file) {
 
 // isFinished reports whether the writer has had time enough to end the file's last line.
 func (v *visit) isFinished(f *file, rotated bool) bool {
-	if rotated {
+	if rotated || time.Since(f.now.time()) >= v.waits.quiet {
 		return time.Since(f.changed) >= v.waits.settle
 	}
 	return time.Since(f.changed) >= v.waits.quiet

@@ -73,6 +73,14 @@ func (d *folder) noteRotation(origin string, since int64) {
 	d.rotations[name], d.relist = rotation{since, time.Now()}, true
 }
 
+// notBeforeSince keeps the rotation of a file that was too old to read from bringing it in.
+func (d *folder) notBeforeSince(modified int64) int64 {
+	if time.Unix(0, modified).Before(d.config.Since) {
+		return d.config.Since.UnixNano()
+	}
+	return modified
+}
+
 func (d *folder) wants(name string) bool {
 	return slices.ContainsFunc(d.patterns, func(pattern string) bool {
 		matches, _ := filepath.Match(pattern, name)
@@ -156,10 +164,11 @@ func (v *visit) retire(f *file) bool {
 func (v *visit) findFiles(displaced []*file) {
 	inodes := map[uint64]bool{}
 	for _, f := range displaced {
-		v.noteRotation(f.Origin, f.read.Seen.Modified)
 		if f.Reading.First == 0 {
+			v.noteRotation(f.Origin, v.notBeforeSince(f.read.Seen.Modified))
 			v.ledger.update(func() { v.ledger.delete(f.entry) })
 		} else {
+			v.noteRotation(f.Origin, f.read.Seen.Modified)
 			inodes[f.read.Seen.Inode] = true
 			v.ledger.lose(f.entry)
 		}

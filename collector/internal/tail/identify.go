@@ -51,13 +51,16 @@ func (v *visit) identifyAgain(f *file) {
 }
 
 func (v *visit) afterIdentify(f *file, err error) {
-	if !errors.As(err, new(unreadable)) {
+	switch {
+	case errors.As(err, new(unreadable)):
+		if f.looked = f.now; f.complain.isNew(err) {
+			v.env.Drops.Add("unreadable_file", 1, "some files that --tail matches are not read")
+			v.env.Log.Warn("not reading a file", "file", f.Path, "error", err)
+		}
+	case !f.packed || v.isFinished(f, true): // An archive is damaged until it has been written.
 		v.report(f, err)
-	} else if f.looked = f.now; f.complain.isNew(err) {
-		v.env.Drops.Add("unreadable_file", 1, "some files that --tail matches are not read")
-		v.env.Log.Warn("not reading a file", "file", f.Path, "error", err)
 	}
-	if f.Reading.First == 0 || !f.held {
+	if f.Reading.First == 0 || !f.held || f.isRotated() {
 		v.release(f)
 	}
 }

@@ -58,6 +58,8 @@ func rotateUnderWriter(s *scene, options string, logrotate func()) {
 	d, stop := &daemon{file: s.open("messages", os.O_APPEND)}, make(chan struct{})
 	var writing sync.WaitGroup
 	writing.Go(func() { d.run(s, stop) })
+	stopWriter := sync.OnceFunc(func() { close(stop); writing.Wait() })
+	defer stopWriter()
 	rotate := func() {
 		time.Sleep(20 * time.Millisecond)
 		// With these options logrotate itself destroys what is written while it works, so the
@@ -91,7 +93,6 @@ func rotateUnderWriter(s *scene, options string, logrotate func()) {
 	rotate()
 	s.Down.Store(false)
 	rotate()
-	close(stop)
-	writing.Wait()
+	stopWriter()
 	s.Expect(d.written...)
 }

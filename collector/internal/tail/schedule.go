@@ -55,7 +55,7 @@ func (s *scheduler) add(path string) *turn {
 		}
 		s.folders[path] = &turn{folder: newFolder(s.Tailer, path, patterns)}
 		s.enqueue(s.folders[path])
-		s.watcher.want(path)
+		s.watcher.add(path)
 	}
 	return s.folders[path]
 }

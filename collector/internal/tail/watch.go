@@ -35,13 +35,23 @@ func newInotify() (notifier, error) {
 type watcher struct {
 	*Tailer
 	changed chan string
+	// added says that there is a new folder, which need not wait for a poll.
+	added chan struct{}
 
 	mu        sync.Mutex
 	unwatched map[string]bool
 }
 
 func newWatcher(t *Tailer) *watcher {
-	return &watcher{Tailer: t, changed: make(chan string), unwatched: map[string]bool{}}
+	return &watcher{Tailer: t, changed: make(chan string), added: make(chan struct{}, 1), unwatched: map[string]bool{}}
+}
+
+func (w *watcher) add(path string) {
+	w.want(path)
+	select {
+	case w.added <- struct{}{}:
+	default:
+	}
 }
 
 func (w *watcher) want(path string) {
@@ -65,11 +75,13 @@ func (w *watcher) run(ctx context.Context) {
 	watched := map[string]bool{}
 	poll := time.NewTicker(w.config.Poll)
 	defer poll.Stop()
-	for warned := w.addWanted(n, watched, false); ; {
+	for warned := false; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-poll.C:
+			warned = w.addWanted(n, watched, warned)
+		case <-w.added:
 			warned = w.addWanted(n, watched, warned)
 		case path := <-woken:
 			if path != everything {
