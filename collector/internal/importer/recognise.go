@@ -2,7 +2,6 @@ package importer
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,13 +17,10 @@ func (im *Import) recognise(in *Input) error {
 		return err
 	}
 	headHash, hasText := head.Stream("")
-	switch {
-	case !hasText && im.cutter.NULBytes == 0:
+	if !hasText && im.cutter.NULBytes == 0 {
 		in.Skipped = "it is empty"
-	case !hasText || isBinary(head.Lines):
-		in.Skipped = "it is binary, not text; the formats known are " + schemas.FileFormatNames()
-	default:
-		err = im.pickFormat(in, head.Lines)
+	} else {
+		err = im.pickFormat(in, head)
 	}
 	if err != nil || in.Skipped != "" {
 		return err
@@ -53,37 +49,12 @@ func (im *Import) readHead(in *Input) (cut.Head, error) {
 	return im.cutter.ReadHead(text)
 }
 
-// isBinary counts control bytes, of which text has hardly any and other data one in ten or more.
-func isBinary(lines []string) bool {
-	controls, total := 0, 0
-	for _, line := range lines {
-		total += len(line)
-		for i := range len(line) {
-			if line[i] < ' ' && line[i] != '\t' && line[i] != '\x1b' && line[i] != '\r' {
-				controls++
-			}
-		}
-	}
-	return controls > 8 && controls*20 > total
-}
-
-func (im *Import) pickFormat(in *Input, lines []string) error {
-	in.format, in.match = schemas.Recognise(lines)
-	if name := im.options.Format; name != "" && name != in.format.Name && name != in.format.Family {
-		seen, seenMatch := in.format, in.match
-		var err error
-		if in.format, err = schemas.FormatNamed(name); err != nil {
-			return err
-		}
-		if in.match = (schemas.Match{}); in.format.Recognise != nil {
-			in.match = in.format.Recognise(lines)
-		}
-		if in.match.Score == 0 && seenMatch.Score > 0 {
-			return fmt.Errorf("it looks like %s, and not at all like %s: leave out --format", seen.Name, name)
-		}
-	} else if in.match.Score == 0 {
-		in.Skipped = "its format was not recognised; the formats known are " + schemas.FileFormatNames() + ". Name one with --format to insist"
+func (im *Import) pickFormat(in *Input, head cut.Head) (err error) {
+	if in.format, in.match, err = head.Format(im.options.Format); errors.Is(err, cut.ErrNoFormat) {
+		in.Skipped = err.Error()
 		return nil
+	} else if err != nil {
+		return err
 	}
 	if in.match.Warning != "" {
 		in.Warnings = append(in.Warnings, in.match.Warning)

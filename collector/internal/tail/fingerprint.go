@@ -71,10 +71,26 @@ func readOpening(content io.Reader, at int64, scratch []byte) (opening, error) {
 }
 
 // firstData skips a sparse hole without reading it, where the file system can.
-func firstData(file io.Seeker) int64 {
+func firstData(file io.Seeker) (at int64, hasData bool) {
 	at, err := file.Seek(0, unix.SEEK_DATA)
 	if err != nil {
-		return 0
+		return 0, !errors.Is(err, unix.ENXIO)
 	}
-	return at
+	return at, true
+}
+
+// holeGuard stops a read that has run into the hole left by a truncation, which can be huge.
+type holeGuard struct {
+	io.Reader
+	intact func() (bool, error)
+}
+
+func (g holeGuard) Read(p []byte) (int, error) {
+	n, err := g.Reader.Read(p)
+	if n > 0 && p[0] == 0 && p[n-1] == 0 {
+		if same, err := g.intact(); err == nil && !same {
+			return 0, errRewritten
+		}
+	}
+	return n, err
 }

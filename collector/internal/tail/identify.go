@@ -1,6 +1,7 @@
 package tail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -57,6 +58,7 @@ func (v *visit) afterIdentify(f *file, err error) {
 			v.env.Drops.Add("unreadable_file", 1, "some files that --tail matches are not read")
 			v.env.Log.Warn("not reading a file", "file", f.Path, "error", err)
 		}
+	case v.ctx.Err() != nil:
 	case !f.packed || v.isFinished(f, true): // An archive is damaged until it has been written.
 		v.report(f, err)
 	}
@@ -99,7 +101,7 @@ func (v *visit) identify(f *file, c candidate) (err error) {
 	}
 	r, err := v.chooseReading(whole, s, c.origin, f)
 	if err != nil {
-		return unreadable{err}
+		return err
 	}
 	v.env.Drops.Add("nul_bytes", uint64(s.opening.at), nulWarning, "file", c.path)
 	f.entry = v.ledger.begin(c.path, c.origin, r, progress{Head: spanOf(s.opening.at, s.opening.text), Seen: f.now})
@@ -109,7 +111,10 @@ func (v *visit) identify(f *file, c candidate) (err error) {
 // readStart reads the opening before the lines. If the file is rewritten between the two, the
 // fingerprint is then the stale one, and the first read finds that out.
 func (v *visit) readStart(f *file, s *sighting) (cut.Head, error) {
-	at := firstData(f.handle)
+	at, hasData := firstData(f.handle)
+	if !hasData {
+		return cut.Head{}, nil
+	}
 	content, err := f.content(at)
 	if err != nil {
 		return cut.Head{}, err
@@ -145,36 +150,29 @@ func (v *visit) nodeOf(path string) string {
 	if v.config.NodeOf == nil {
 		return ""
 	}
-	return v.config.NodeOf(path)
+	return schemas.NodeNames{}.Normalise(v.config.NodeOf(path))
 }
 
 func (v *visit) chooseReading(head cut.Head, s sighting, origin string, f *file) (reading, error) {
 	format, match, err := v.recogniseFormat(head)
 	if err != nil {
-		return reading{}, err
+		return reading{}, unreadable{err}
 	}
 	header := v.env.Base
 	header.Source, header.Format, header.NotBefore, header.Stream = origin, format.Name, v.config.Since, s.first
-	if node := v.nodeOf(origin); node != "" {
-		header.Node = node
-	}
 	if match.NamesNoHost {
+		header.Node = cmp.Or(v.nodeOf(origin), schemas.NodeNames{}.Normalise(header.Node))
 		header.Stream, _ = head.Stream(header.Node)
 	}
 	if match.NeedsColumns {
 		header.Preamble = v.config.Columns
 	}
-	if match.CountsFromBoot {
-		return reading{}, errors.New("its stamps count from a boot whose time is unknown: load it with `inquest import`, or follow the kernel with --kmsg")
-	}
-	var ok bool
-	if header.Anchor, ok = head.FirstTime(format, v.zone, s.seen.time()); !ok {
-		header.Anchor = s.seen.time()
+	if header.Anchor, err = v.anchor(f, head, format, cut.Position{Bytes: s.opening.at, Header: header}); err != nil {
+		return reading{}, err
 	}
 	if match.Warning != "" {
 		v.env.Log.Warn(match.Warning, "file", s.path)
 	}
-	v.env.Log.Debug("following", "file", s.path, "format", format.Name)
 	r := reading{First: s.first, Backlog: s.seen.Size, Hostless: match.NamesNoHost}
 	if f.packed {
 		r.Backlog = math.MaxInt64
@@ -183,21 +181,39 @@ func (v *visit) chooseReading(head cut.Head, s sighting, origin string, f *file)
 	return r, nil
 }
 
-func (v *visit) recogniseFormat(head cut.Head) (format schemas.Format, match schemas.Match, err error) {
-	if v.config.Format == "" {
-		if format, match = schemas.Recognise(head.Lines); match.Score == 0 {
-			return format, match, fmt.Errorf("its format is none of %s: name one with --format, or narrow --tail", schemas.FileFormatNames())
-		}
-	} else if format, err = schemas.FormatNamed(v.config.Format); err != nil {
-		return format, match, err
-	} else if format.Recognise != nil {
-		match = format.Recognise(head.Lines)
+func (v *visit) recogniseFormat(head cut.Head) (schemas.Format, schemas.Match, error) {
+	format, match, err := head.Format(v.config.Format)
+	switch {
+	case err != nil:
+	case format.Unwrap != nil:
+		err = fmt.Errorf("%s is a whole document, not a growing log: load it with `inquest import`", format.Name)
+	case match.CountsFromBoot:
+		err = errors.New("its stamps count from a boot whose time is unknown: load it with `inquest import`, or follow the kernel with --kmsg")
+	case !match.NeedsColumns || v.config.Columns == "":
+		err = match.Problem
 	}
-	if format.Unwrap != nil {
-		return format, match, fmt.Errorf("%s is a whole document, not a growing log: load it with `inquest import`", format.Name)
+	return format, match, err
+}
+
+// anchor dates the start of a file. If its stamps have no year, the last one is taken to come
+// shortly before the file was modified, which in a file that spans years takes a read to find out.
+func (v *visit) anchor(f *file, head cut.Head, format schemas.Format, start cut.Position) (time.Time, error) {
+	modified := f.now.time()
+	first, yearless := head.FirstTime(format, v.zone, modified)
+	if !yearless {
+		return modified, nil
 	}
-	if match.NeedsColumns && v.config.Columns != "" {
-		return format, match, nil
+	content, err := f.content(start.Bytes)
+	if err != nil {
+		return first, err
 	}
-	return format, match, match.Problem
+	defer content.Close()
+	start.Header.Anchor = first
+	for v.cutter.Reset(content, format, start); err == nil && v.ctx.Err() == nil; v.dog.feed() {
+		_, err = v.cutter.Next(true) // Damage is met again when the file is read.
+	}
+	for last := v.cutter.Position().Header.Anchor; last.After(modified.Add(cut.ClockSlack)); last = last.AddDate(-1, 0, 0) {
+		first, _ = head.FirstTime(format, v.zone, first.Add(-time.Hour-cut.ClockSlack))
+	}
+	return first, v.ctx.Err()
 }

@@ -76,7 +76,7 @@ func (v *visit) readPlain(f *file, format schemas.Format) (more bool, err error)
 	if err != nil {
 		return false, err
 	}
-	v.cutter.Reset(content, format, f.read.Next.Position)
+	v.cutter.Reset(holeGuard{content, func() (bool, error) { return v.verify(f) }}, format, f.read.Next.Position)
 	for range chunksPerVisit {
 		chunk, err := v.cutter.Next(false)
 		if errors.Is(err, io.EOF) {

@@ -251,3 +251,18 @@ func TestOutageHoldsABoundedBacklogInMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestFileThatSpansYearsStartsInTheRightOne(t *testing.T) {
+	s := newScene(t, "messages")
+	var text string
+	for _, month := range []string{"Feb", "Jun", "Oct", "Jan", "Mar"} {
+		text += month + "  1 12:00:00 cn01 app: alive\n"
+	}
+	s.append("messages", text)
+	s.must(os.Chtimes(s.path("messages"), time.Time{}, time.Date(2025, 3, 2, 0, 0, 0, 0, time.UTC)))
+	s.start()
+	s.Expect(text)
+	if got := s.Stored()[0].Anchor.Format(time.DateOnly); got != "2024-02-01" {
+		t.Errorf("it starts on %s", got)
+	}
+}
