@@ -45,12 +45,16 @@ type Env struct {
 	Outbox Outbox
 }
 
-// Deliver sends until Kafka has the messages. It fails only when ctx ends.
+// Deliver sends until Kafka has the messages. It fails only when ctx ends, and even then gives a
+// request that is under way a moment to succeed.
 func (e *Env) Deliver(ctx context.Context, kind schemas.Kind, key uint64, messages ...[]byte) error {
-	const longestPause = 5 * time.Second
+	const longestPause, lastChance = 5 * time.Second, 2 * time.Second
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastChance, cancel) })()
 	failed := false
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
-		err := e.Kafka.Send(ctx, kind, key, messages...)
+		err := e.Kafka.Send(sending, kind, key, messages...)
 		switch {
 		case err == nil:
 			if failed {

@@ -16,8 +16,6 @@ const (
 	queueBytes = 2 << 20
 	// fullBatch is worth a request without waiting for more.
 	fullBatch = queueBytes / 4
-	// lastChance is how long a stopping tailer waits for a request that is under way.
-	lastChance = 2 * time.Second
 )
 
 // parcel is a chunk, and the progress that is certain once Kafka has it. The chunk may be absent.
@@ -59,9 +57,6 @@ func (s *shipper) put(ctx context.Context, p parcel) error {
 }
 
 func (s *shipper) run(ctx context.Context) {
-	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastChance, cancel) })()
 	save := time.NewTicker(s.waits.save)
 	defer save.Stop()
 	var batch []parcel
@@ -72,7 +67,7 @@ func (s *shipper) run(ctx context.Context) {
 			s.report(s.ledger.save())
 		case first := <-s.parcels:
 			batch = s.gather(append(batch[:0], first))
-			if s.send(sending, batch) != nil {
+			if s.send(ctx, batch) != nil {
 				return
 			}
 			clear(batch)
