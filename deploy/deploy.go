@@ -38,7 +38,9 @@ type Services struct {
 	KafkaURL      string
 	ClickHouseURL string // HTTP, as the user that may write
 	AnalystURL    string // HTTP, as the read-only user
-	NativePort    int    // ClickHouse's native protocol, on 127.0.0.1
+	HTTPPort      int    // ClickHouse's, on 127.0.0.1
+	NativePort    int
+	Joined        bool // ClickHouse was already running, for another command
 
 	leases [2]*folder.Lease
 }
@@ -55,23 +57,24 @@ func Attach(ctx context.Context, options Options) (*Services, error) {
 	}
 	var s Services
 	var starting errgroup.Group
-	acquire := func(slot int, role string, describe func(folder.Service)) {
+	acquire := func(slot int, role string, describe func(*folder.Lease)) {
 		starting.Go(func() (err error) {
 			if s.leases[slot], err = folder.Acquire(ctx, dir, role, options.Disposable, options.Progress); err == nil {
-				describe(s.leases[slot].Service)
+				describe(s.leases[slot])
 			}
 			return err
 		})
 	}
 	if options.Kafka {
-		acquire(0, broker.Role, func(service folder.Service) { s.KafkaURL = broker.URL(service.Address.Port, service.Password) })
+		acquire(0, broker.Role, func(l *folder.Lease) { s.KafkaURL = broker.URL(l.Service.Address.Port, l.Service.Password) })
 	}
 	if options.ClickHouse {
-		acquire(1, clickhouse.Role, func(service folder.Service) {
+		acquire(1, clickhouse.Role, func(l *folder.Lease) {
+			service := l.Service
 			ports := clickhouse.Ports{HTTP: service.Address.Port, Native: service.Address.NativePort}
 			s.ClickHouseURL = ports.URL(clickhouse.Owner, service.Password, database)
 			s.AnalystURL = ports.URL(clickhouse.Analyst, service.AnalystPassword, database)
-			s.NativePort = ports.Native
+			s.HTTPPort, s.NativePort, s.Joined = ports.HTTP, ports.Native, l.Joined
 		})
 	}
 	if err := starting.Wait(); err != nil {

@@ -4,6 +4,7 @@ package ingest
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/inquest-hpc/inquest/ingest/internal/parse"
@@ -33,6 +34,8 @@ type Sink struct {
 	Kinds      []schemas.Kind
 	NewBatch   func() Batch
 	BatchBytes int
+	// Upkeep, if set, runs until its context ends, in exactly one of the group's workers.
+	Upkeep func(context.Context, *slog.Logger)
 }
 
 // ClickHouse is the sink that writes every kind of record to db.
@@ -61,5 +64,14 @@ func Run(ctx context.Context, c Config) error {
 		Parser: NewParser(c.Site), NewBatch: c.Sink.NewBatch, BatchBytes: c.Sink.BatchBytes,
 		Interval: c.Interval, Log: c.Log.With("store", c.Sink.Name),
 	}
-	return c.Bus.Consume(ctx, bus.Group{Name: c.Sink.Group, Kinds: c.Sink.Kinds, Sole: c.Sole, Log: c.Log}, w.Run)
+	return c.Bus.Consume(ctx, bus.Group{Name: c.Sink.Group, Kinds: c.Sink.Kinds, Sole: c.Sole, Log: c.Log}, func(ctx context.Context, session *bus.Session) error {
+		ctx, cancel := context.WithCancel(ctx)
+		var upkeep sync.WaitGroup
+		defer upkeep.Wait()
+		defer cancel()
+		if c.Sink.Upkeep != nil && session.Holds(bus.Partition{Topic: bus.Topic(c.Sink.Kinds[0])}) {
+			upkeep.Go(func() { c.Sink.Upkeep(ctx, w.Log) })
+		}
+		return w.Run(ctx, session)
+	})
 }

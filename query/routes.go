@@ -2,6 +2,7 @@ package query
 
 import (
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/cookbook"
 	"github.com/inquest-hpc/inquest/query/internal/events"
 	"github.com/inquest-hpc/inquest/query/internal/incidents"
 	"github.com/inquest-hpc/inquest/query/internal/job"
@@ -35,5 +36,7 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Overlap, status.Overlap)
 	server.Route(r, api.Lemons, lemons.Find)
 	server.Route(r, api.Reliability, reliability.Report)
+	server.Route(r, api.Recipes, cookbook.List)
+	server.Route(r, api.RunRecipe, cookbook.Answer)
 	server.RouteSQL(r)
 }

@@ -54,6 +54,9 @@ func (db *DB) Forget(ctx context.Context, cluster string, streams []uint64) erro
 	if err := db.recordRemoval(ctx, cluster); err != nil {
 		return err
 	}
+	if err := db.recordSearchRemoval(ctx, cluster, streams); err != nil {
+		return err
+	}
 	return remove(streamsTable)
 }
 

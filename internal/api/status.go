@@ -18,6 +18,8 @@ type StatusAnswer struct {
 	ClickHouse ClickHouseInfo `json:"clickhouse"`
 	// Kafka is absent if the server was given none.
 	Kafka *KafkaInfo `json:"kafka,omitempty"`
+	// Elasticsearch is absent if the server was given none.
+	Elasticsearch *SearchInfo `json:"elasticsearch,omitempty"`
 	// PendingChanges counts the writes that derived tables do not yet reflect.
 	PendingChanges int           `json:"pending_changes"`
 	Tables         []TableUse    `json:"tables"`
@@ -43,6 +45,16 @@ type KafkaInfo struct {
 	Address string     `json:"address"`
 	Error   string     `json:"error,omitempty"`
 	Groups  []GroupLag `json:"groups"`
+}
+
+// SearchInfo is the state of the second store. Its lag in log lines is among Kafka's groups.
+type SearchInfo struct {
+	Address string `json:"address"`
+	Product string `json:"product,omitempty"`
+	Version string `json:"version,omitempty"`
+	Error   string `json:"error,omitempty"`
+	// Backlog counts the events, runs and removals not yet copied.
+	Backlog uint64 `json:"backlog"`
 }
 
 // GroupLag is the state of one store's consumer group.

@@ -27,6 +27,7 @@ const (
 // Lease keeps a service running until Close.
 type Lease struct {
 	Service Service // fixed once Acquire has returned
+	Joined  bool    // the service was running already
 
 	progress     io.Writer
 	lock         *flock.Flock
@@ -86,14 +87,13 @@ func (l *Lease) arrive(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	supervised, err := l.awaitSupervisor(ctx)
-	if err != nil {
+	if l.Joined, err = l.awaitSupervisor(ctx); err != nil {
 		return err
 	}
 	if s.Address, err = savedAddress(s.Dir); err != nil {
 		return err
 	}
-	if supervised {
+	if l.Joined {
 		return checkHost(*s)
 	}
 	if child.CheckPorts(s.Address.Port, s.Address.NativePort) != nil {

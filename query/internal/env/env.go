@@ -18,12 +18,16 @@ type Env struct {
 	// Bus may be nil, since only status asks Kafka.
 	Bus       *bus.Bus
 	Consumers []Consumer
+	// Search is nil unless the server was given one.
+	Search *store.Search
 }
 
 // Consumer is a store's consumer group.
 type Consumer struct {
 	Store, Group string
 	Kinds        []schemas.Kind
+	// IfEnrolled marks a store that this server was not given, but that workers elsewhere may feed.
+	IfEnrolled bool
 }
 
 // Nodes expands a user's host list into normalised names.

@@ -14,7 +14,7 @@ import (
 
 // parts each fill their own fields of the answer.
 var parts = []func(context.Context, *env.Env, *api.StatusAnswer) error{
-	clickHouse, kafka, tables, rejects, unmatchedNodes, heartbeats.Status,
+	clickHouse, kafka, search, tables, rejects, unmatchedNodes, heartbeats.Status,
 }
 
 // Report returns the pipeline's state. Kafka being away is part of that state, not an error.
@@ -49,6 +49,11 @@ func kafka(ctx context.Context, e *env.Env, answer *api.StatusAnswer) error {
 	}
 	answer.Kafka = &api.KafkaInfo{Address: e.Bus.Address(), Groups: []api.GroupLag{}}
 	for _, consumer := range e.Consumers {
+		if consumer.IfEnrolled {
+			if enrolled, _ := e.Bus.Enrolled(ctx, consumer.Group, consumer.Kinds); !enrolled {
+				continue
+			}
+		}
 		lag, err := e.Bus.Lag(ctx, consumer.Group, consumer.Kinds)
 		var members []string
 		if err == nil {

@@ -89,10 +89,15 @@ func (a *app) parseTime(flag, text string) (time.Time, error) {
 // filterFlags gives a command --since, --until and --nodes, and sets its PreRunE to fill filter
 // from those and --cluster.
 func (a *app) filterFlags(command *cobra.Command, filter *api.Filter) {
+	command.Flags().StringVar(&filter.Nodes, "nodes", "", "only this host `list`, such as 'cn[001-064]'")
+	a.periodFlags(command, filter)
+}
+
+// periodFlags is filterFlags without --nodes.
+func (a *app) periodFlags(command *cobra.Command, filter *api.Filter) {
 	var since, until string
 	command.Flags().StringVar(&since, "since", "", "start of the period: a `time` such as 2025-03-01, '2025-03-01 14:30' or 7d")
 	command.Flags().StringVar(&until, "until", "", "end of the period, a `time` that is itself left out")
-	command.Flags().StringVar(&filter.Nodes, "nodes", "", "only this host `list`, such as 'cn[001-064]'")
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		filter.Cluster = a.settings.Cluster
 		if filter.Since, err = a.parseTime("since", since); err != nil {

@@ -27,6 +27,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.reportCommand(),
 		a.lemonsCommand(),
 		a.sqlCommand(),
+		a.cookbookCommand(),
 	)
 	group("Run",
 		a.upCommand(),
@@ -38,6 +39,10 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Look after",
 		a.rulesCommand(),
 		a.statusCommand(),
+		a.retentionCommand(),
+		a.textIndexCommand(),
+		a.reindexCommand(),
+		a.kibanaCommand(),
 		a.hostlistCommand(),
 		a.maintenanceCommand(),
 		a.versionCommand(),

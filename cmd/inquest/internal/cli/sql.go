@@ -15,17 +15,28 @@ import (
 
 func (a *app) sqlCommand() *cobra.Command {
 	var format string
+	var connect bool
 	command := &cobra.Command{
 		Use:   "sql QUERY",
 		Short: "Run a read-only SQL query; - reads it from standard input",
 		Example: `  inquest sql "SELECT type, sum(count) FROM ras_events GROUP BY type"
-  inquest sql --format Parquet "SELECT * FROM jobs" > jobs.parquet`,
-		Args: cobra.ExactArgs(1),
+  inquest sql --format Parquet "SELECT * FROM jobs" > jobs.parquet
+  inquest sql --connect`,
+		Args: func(command *cobra.Command, args []string) error {
+			if connect {
+				return cobra.ExactArgs(0)(command, args)
+			}
+			return cobra.ExactArgs(1)(command, args)
+		},
 		RunE: func(command *cobra.Command, args []string) error {
+			if connect {
+				return a.showConnection(command.Context())
+			}
 			return a.runSQL(command.Context(), args[0], format)
 		},
 	}
 	command.Flags().StringVar(&format, "format", "", "a ClickHouse output `format`, such as CSVWithNames, JSONEachRow or Parquet (default: a table on a terminal, else TabSeparated)")
+	command.Flags().BoolVar(&connect, "connect", false, "print how to connect any ClickHouse client, as the read-only user")
 	return command
 }
 

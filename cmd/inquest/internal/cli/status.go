@@ -38,6 +38,14 @@ func (a *app) storeAndItsKafka() stack.Needs {
 func (a *app) printStatus(status api.StatusAnswer) {
 	ch := status.ClickHouse
 	term.Line(a.stdout, "ClickHouse %s at %s, database %s; %s of disk free", ch.Version, ch.Address, ch.Database, humanize.IBytes(ch.FreeBytes))
+	if search := status.Elasticsearch; search != nil {
+		if search.Error != "" {
+			term.Line(a.stdout, "Elasticsearch is not answering: %s", search.Error)
+		} else {
+			term.Line(a.stdout, "%s %s at %s", search.Product, search.Version, search.Address)
+		}
+		term.Line(a.stdout, "  events, runs and removals are %s behind", term.Count(search.Backlog, "row"))
+	}
 	if kafka := status.Kafka; kafka != nil {
 		term.Line(a.stdout, "Kafka at %s", kafka.Address)
 		for _, group := range kafka.Groups {

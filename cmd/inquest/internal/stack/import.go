@@ -89,7 +89,10 @@ func (s *Stack) finish(ctx context.Context) error {
 	if err := s.DeriveOnce(ctx); err != nil {
 		return err
 	}
-	return s.awaitSinks(ctx, s.Sinks[1:])
+	if err := s.awaitSinks(ctx, s.Sinks[1:]); err != nil {
+		return err
+	}
+	return s.awaitSearch(ctx)
 }
 
 // pin records the inputs' streams. Of two inputs that are one stream, the longer counts.

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"net"
 
+	"github.com/inquest-hpc/inquest/ingest"
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/internal/bus"
 	"github.com/inquest-hpc/inquest/query"
 	"github.com/inquest-hpc/inquest/store"
 )
@@ -35,9 +37,12 @@ func (s *Stack) Client(ctx context.Context) (*api.Client, error) {
 }
 
 func (s *Stack) queryEnv(ctx context.Context) (env *query.Env, err error) {
-	env = &query.Env{DB: s.DB, Analyst: s.DB, Site: s.Site, Bus: s.Bus}
+	env = &query.Env{DB: s.DB, Analyst: s.DB, Site: s.Site, Bus: s.Bus, Search: s.Search}
 	for _, sink := range s.Sinks {
 		env.Consumers = append(env.Consumers, query.Consumer{Store: sink.Name, Group: sink.Group, Kinds: sink.Kinds})
+	}
+	if s.Search == nil {
+		env.Consumers = append(env.Consumers, query.Consumer{Store: "Elasticsearch", Group: bus.ElasticsearchGroup, Kinds: ingest.SearchKinds, IfEnrolled: true})
 	}
 	if s.Settings.ClickHouse == "" {
 		if env.Analyst, err = store.Connect(ctx, s.Embedded.AnalystURL); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/inquest-hpc/inquest/internal/config"
+	"github.com/inquest-hpc/inquest/internal/elasticnet"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -21,6 +22,8 @@ type Settings struct {
 	ClickHouse string
 	Server     string
 	TokenFile  string
+	// Elasticsearch has no URL unless the site wants the second store.
+	Elasticsearch elasticnet.Config
 
 	Cluster string
 	// Zone is empty unless the user chose one.
@@ -37,6 +40,7 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Data, "data", filepath.Join(xdg.DataHome, "inquest"), "`folder` of the embedded services")
 	flags.StringVar(&s.Kafka, "kafka", "", "`address` of the site's Kafka, in place of the embedded broker")
 	flags.StringVar(&s.ClickHouse, "clickhouse", "", "`URL` of the site's ClickHouse, in place of the embedded one")
+	s.addSearchFlags(flags)
 	flags.StringVar(&s.Server, "server", "", "`URL` of an inquest serve to ask, in place of ClickHouse")
 	flags.StringVar(&s.TokenFile, "token-file", "", "`file` that holds the query server's token")
 	flags.StringVar(&s.Cluster, "cluster", "default", "the cluster's `name`")
@@ -91,6 +95,6 @@ func (s *Settings) Token() (string, error) {
 func (s *Settings) Private(folder string) *Settings {
 	private := *s
 	private.Data, private.Kafka, private.ClickHouse, private.Server = folder, "", "", ""
-	private.disposable = true
+	private.Elasticsearch, private.disposable = elasticnet.Config{}, true
 	return &private
 }

@@ -31,6 +31,8 @@ type Stack struct {
 	// Bus and DB are nil unless needed.
 	Bus *bus.Bus
 	DB  *store.DB
+	// Search is nil unless the settings name a server and DB is needed.
+	Search *store.Search
 	// Embedded is nil if every service needed is the site's own.
 	Embedded *deploy.Services
 	// Sinks are the stores that workers write to.
@@ -77,6 +79,7 @@ func (s *Stack) connect(ctx context.Context, needs Needs, stderr io.Writer) (err
 		}
 		s.OnClose(s.DB.Close)
 		s.Sinks = append(s.Sinks, ingest.ClickHouse(s.DB))
+		return s.connectSearch(ctx)
 	}
 	return nil
 }

@@ -1,0 +1,68 @@
+// Package elasticnet reaches Elasticsearch and Kibana, which take the same credentials.
+package elasticnet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/elastic/elastic-transport-go/v8/elastictransport"
+)
+
+// Config says how to reach a server.
+type Config struct {
+	URL          string // may hold a user, a password and a path
+	PasswordFile string
+	APIKeyFile   string
+	CAFile       string
+}
+
+// NewTransport checks the config and reads the files that it names. The transport's one URL holds
+// no credentials, and it retries nothing.
+func NewTransport(config Config) (*elastictransport.Client, error) {
+	address, err := url.Parse(strings.TrimRight(config.URL, "/"))
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+		return nil, errors.New("the address should look like http://host:port or https://user@host:port")
+	}
+	password, passwordErr := readSetting(config.PasswordFile)
+	key, keyErr := readSetting(config.APIKeyFile)
+	authority, authorityErr := readSetting(config.CAFile)
+	if err := errors.Join(passwordErr, keyErr, authorityErr); err != nil {
+		return nil, err
+	}
+	if password != "" && address.User.Username() == "" {
+		return nil, errors.New("a password file needs a user in the address, as in https://user@host:port")
+	}
+	passwordInURL, _ := address.User.Password()
+	pool := http.DefaultTransport.(*http.Transport).Clone()
+	pool.MaxIdleConnsPerHost = 8
+	settings := elastictransport.Config{
+		URLs: []*url.URL{address}, UserAgent: "inquest", DisableRetry: true, Transport: pool,
+		Username: address.User.Username(), Password: cmp.Or(password, passwordInURL), APIKey: key,
+	}
+	address.User = nil
+	if authority != "" {
+		settings.CACert = []byte(authority)
+	}
+	transport, err := elastictransport.New(settings)
+	if err != nil {
+		return nil, fmt.Errorf("%s should hold a PEM certificate: %w", config.CAFile, err)
+	}
+	return transport, nil
+}
+
+func readSetting(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	content, err := os.ReadFile(path)
+	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if err == nil && text == "" {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return text, err
+}

@@ -1,0 +1,197 @@
+package elastic
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// RequestBytes is the usual size of one bulk request.
+	RequestBytes     = 2 << 20
+	parallelRequests = 4
+	// FullBytes is the size of a Bulk that keeps all its parallel requests busy.
+	FullBytes = parallelRequests * RequestBytes
+
+	firstBackOff = 50 * time.Millisecond
+	lastBackOff  = 2 * time.Second
+)
+
+// Bulk holds actions until the server has settled each. Their order is not kept.
+type Bulk struct {
+	body    []byte
+	pending []action
+	scratch scratch
+}
+
+// action is a line of body that says what to do, and the line of its document if it has one.
+type action struct {
+	start, end int
+	outcome    outcome
+	reason     string
+}
+
+type outcome uint8
+
+const (
+	unsettled outcome = iota
+	stored
+	refused
+)
+
+// Refusal is a document that the server will never accept.
+type Refusal struct {
+	Document []byte
+	Reason   string
+}
+
+// Size is the memory held, in bytes.
+func (b *Bulk) Size() int { return len(b.body) }
+
+// Body is every action added since the bulk was last empty, as a request would hold them.
+func (b *Bulk) Body() []byte { return b.body }
+
+// begin starts an action. Index names and ids are our own, and need no escaping.
+func (b *Bulk) begin(verb, index string, id []byte) {
+	b.pending = append(b.pending, action{start: len(b.body)})
+	b.raw(`{"`).raw(verb).raw(`":{"_index":"`).raw(index).raw(`","_id":"`)
+	b.body = append(b.body, id...)
+	b.raw("\"}}\n")
+}
+
+func (b *Bulk) end() { b.pending[len(b.pending)-1].end = len(b.body) }
+
+// Send returns nil once every action is stored or refused for good, and the bulk is then empty.
+// After an error it holds the rest, for another call. Refusals are returned in either case.
+func (c *Client) Send(ctx context.Context, b *Bulk) (refusals []Refusal, err error) {
+	for backOff := firstBackOff; len(b.pending) > 0; backOff *= 2 {
+		if err := c.Prepare(ctx); err != nil {
+			return refusals, err
+		}
+		err := c.sendOnce(ctx, b)
+		refusals = append(refusals, b.dropSettled()...)
+		if len(b.pending) == 0 {
+			break
+		}
+		if err == nil {
+			err = fmt.Errorf("%d documents are not yet accepted by Elasticsearch at %s: %s", len(b.pending), c.address, b.pending[0].reason)
+		} else if !worthRetrying(statusOf(err)) {
+			return refusals, err
+		}
+		if backOff > lastBackOff {
+			return refusals, err
+		}
+		select {
+		case <-ctx.Done():
+			return refusals, ctx.Err()
+		case <-time.After(backOff):
+		}
+	}
+	b.body = b.body[:0]
+	return refusals, nil
+}
+
+func worthRetrying(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge || status >= 500
+}
+
+// dropSettled copies what is left to new memory, which a failed request cannot still be reading.
+func (b *Bulk) dropSettled() (refusals []Refusal) {
+	var body []byte
+	left := b.pending[:0]
+	for _, a := range b.pending {
+		switch text := b.body[a.start:a.end]; a.outcome {
+		case refused:
+			_, document, _ := bytes.Cut(text, []byte{'\n'})
+			refusals = append(refusals, Refusal{slices.Clone(document), a.reason})
+		case unsettled:
+			left = append(left, action{start: len(body), end: len(body) + len(text), reason: a.reason})
+			body = append(body, text...)
+		}
+	}
+	if b.pending = left; len(left) > 0 {
+		b.body = body
+	}
+	return refusals
+}
+
+// sendOnce cuts the bulk into requests of even size.
+func (c *Client) sendOnce(ctx context.Context, b *Bulk) error {
+	var requests errgroup.Group
+	requests.SetLimit(parallelRequests)
+	share := len(b.body) / (len(b.body)/int(c.bodyLimit.Load()) + 1)
+	if len(b.body) >= FullBytes && c.bodyLimit.Load() == RequestBytes {
+		share = len(b.body) / parallelRequests
+	}
+	for rest := b.pending; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].start-rest[0].start < share {
+			n++
+		}
+		part := rest[:n]
+		requests.Go(func() error { return c.post(ctx, b.body[part[0].start:part[n-1].end], part) })
+		rest = rest[n:]
+	}
+	return requests.Wait()
+}
+
+type itemResult struct {
+	Status int
+	Error  struct{ Type, Reason string }
+}
+
+// BulkFilter keeps of a bulk answer only what is read, which saves both sides most of its cost.
+var BulkFilter = []string{"errors", "items.*.status", "items.*.error.type", "items.*.error.reason"}
+
+// post sends one request, and sets the outcome of each of its actions.
+func (c *Client) post(ctx context.Context, body []byte, actions []action) error {
+	var answer struct {
+		Items []struct{ Index, Create, Delete itemResult }
+	}
+	_, err := c.do(ctx, esapi.BulkRequest{
+		Body: bytes.NewReader(body), FilterPath: BulkFilter, Header: http.Header{"Content-Type": {"application/x-ndjson"}},
+	}, &answer)
+	if statusOf(err) == http.StatusRequestEntityTooLarge {
+		if len(actions) == 1 {
+			actions[0].outcome, actions[0].reason = refused, "the document is larger than the server accepts"
+			return nil
+		}
+		c.bodyLimit.Store(min(c.bodyLimit.Load(), int64(len(body)/2)))
+	}
+	if err != nil {
+		return err
+	}
+	if len(answer.Items) != len(actions) {
+		return fmt.Errorf("%d documents were sent to Elasticsearch at %s, and it answered for %d", len(actions), c.address, len(answer.Items))
+	}
+	for i, item := range answer.Items {
+		for _, result := range []itemResult{item.Index, item.Create, item.Delete} {
+			if result.Status != 0 {
+				actions[i].settle(result)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *action) settle(result itemResult) {
+	kind := result.Error.Type
+	switch {
+	case result.Status < 300, result.Status == http.StatusConflict:
+		a.outcome = stored // With our own ids, a conflict means that it is there already.
+		return
+	case result.Status == http.StatusNotFound && kind == "":
+		a.outcome = stored // There was nothing to delete.
+		return
+	// These two are about the cluster (too many shards, a closed index), which someone can mend.
+	case result.Status == http.StatusBadRequest && kind != "validation_exception" && kind != "index_closed_exception":
+		a.outcome = refused
+	}
+	a.reason = kind + ": " + result.Error.Reason
+}

@@ -1,0 +1,223 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/inquest-hpc/inquest/schemas"
+)
+
+const (
+	mirrorInterval = 250 * time.Millisecond
+	expiryInterval = time.Hour
+	progressTable  = "search_progress"
+	removalsTable  = "search_removals"
+)
+
+// mirroredTable is copied in order of its version column.
+type mirroredTable struct {
+	name string
+	// settledBelow selects a version below which no more rows can appear.
+	settledBelow string
+	copy         func(*copier, context.Context, string, Args) error
+}
+
+var mirroredTables = []mirroredTable{
+	// A version is the server's clock during the insert, and inserts overlap.
+	{"stored_ras_events", `
+		SELECT toUInt64(toUnixTimestamp64Micro(now64(6)) - ceil(max(elapsed) * 1e6))
+		FROM system.processes WHERE query_kind = 'Insert' AND position(query, 'stored_ras_events') > 0`, (*copier).events},
+	// A version is a derive pass, whose changes are pending until it has written all its rows.
+	// Should a pass start between the two subqueries, it has a higher version.
+	{"stored_jobs", `
+		SELECT (SELECT max(version) FROM stored_jobs) + (SELECT count() = 0 FROM changes FINAL WHERE NOT done AND kind = 'jobs')`, (*copier).runs},
+}
+
+func (t mirroredTable) copyVersions(ctx context.Context, c *copier, from, to uint64) error {
+	return t.copy(c, ctx, "version >= @from AND version < @to", Args{"from": from, "to": to})
+}
+
+type searchProgress struct {
+	Name string `ch:"name"`
+	Next uint64 `ch:"next"`
+}
+
+// uncopied describes a table's rows from version Next up to End, which is 0 if there are none.
+type uncopied struct {
+	Next uint64 `ch:"next"`
+	End  uint64 `ch:"end"`
+	Rows uint64 `ch:"rows"`
+}
+
+func (t mirroredTable) uncopied(ctx context.Context, db *DB) (uncopied, error) {
+	return One[uncopied](ctx, db, `
+		WITH assumeNotNull((SELECT max(p.next) FROM search_progress AS p WHERE name = @name)) AS next
+		SELECT next, max(version + 1) AS end, count() AS rows FROM `+t.name+` WHERE version >= next`, Args{"name": t.name})
+}
+
+type searchRemoval struct {
+	Batch   uint64   `ch:"batch"`
+	Cluster string   `ch:"cluster"`
+	Streams []uint64 `ch:"streams"`
+	Done    bool     `ch:"done"`
+}
+
+// recordSearchRemoval is called whether or not there is a search server: another command may know of one.
+func (db *DB) recordSearchRemoval(ctx context.Context, cluster string, streams []uint64) error {
+	return Insert(ctx, db, removalsTable, []searchRemoval{{Batch: newBatchID(), Cluster: cluster, Streams: streams}})
+}
+
+func (db *DB) pendingRemovals(ctx context.Context) ([]searchRemoval, error) {
+	return Select[searchRemoval](ctx, db, "SELECT "+Columns[searchRemoval]()+" FROM search_removals FINAL WHERE NOT done ORDER BY batch", nil)
+}
+
+// Mirror keeps the server's events and runs as ClickHouse has them, repeats removals and expires
+// indices, until ctx ends. Only one may run at a time. drained must return once both stores have
+// every log line that was in Kafka when it was called.
+func (s *Search) Mirror(ctx context.Context, drained func(context.Context) error, log *slog.Logger) {
+	const longestPause = 5 * time.Second
+	var expired time.Time
+	var reported string
+	for pause := mirrorInterval; ctx.Err() == nil; {
+		err := s.mirrorOnce(ctx, drained)
+		if err == nil && time.Since(expired) > expiryInterval {
+			expired, err = time.Now(), s.expire(ctx, time.Now(), log)
+		}
+		if err == nil {
+			pause, reported = mirrorInterval, ""
+		} else if pause = min(2*pause, longestPause); ctx.Err() == nil && err.Error() != reported {
+			reported = err.Error()
+			log.Warn("bringing Elasticsearch up to date failed; retrying", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (s *Search) mirrorOnce(ctx context.Context, drained func(context.Context) error) error {
+	c := s.newCopier(func(Copied) { s.showActivity(ctx) })
+	for _, table := range mirroredTables {
+		if err := s.catchUp(ctx, c, table); err != nil {
+			return err
+		}
+	}
+	removals, err := s.db.pendingRemovals(ctx)
+	if err != nil || len(removals) == 0 {
+		return err
+	}
+	return s.repeatRemovals(ctx, c, removals, drained)
+}
+
+func (s *Search) catchUp(ctx context.Context, c *copier, table mirroredTable) error {
+	waiting, err := table.uncopied(ctx, s.db)
+	if err != nil || waiting.Rows == 0 {
+		return err
+	}
+	settled, err := One[uint64](ctx, s.db, table.settledBelow, nil)
+	to := min(settled, waiting.End)
+	if err != nil || to <= waiting.Next {
+		return err
+	}
+	if err := table.copyVersions(ctx, c, waiting.Next, to); err != nil {
+		return err
+	}
+	return Insert(ctx, s.db, progressTable, []searchProgress{{table.name, to}})
+}
+
+// repeatRemovals makes the server hold what ClickHouse holds of each stream. A document does not
+// tell whether it is of the removed reading or of one imported since, so all go, and are copied anew.
+func (s *Search) repeatRemovals(ctx context.Context, c *copier, removals []searchRemoval, drained func(context.Context) error) error {
+	// Lines of the old reading that were still in Kafka would come back.
+	if err := drained(ctx); err != nil {
+		return err
+	}
+	for _, removal := range removals {
+		if err := s.client.DeleteStreams(ctx, removal.Cluster, removal.Streams, func() { s.showActivity(ctx) }); err != nil {
+			return err
+		}
+	}
+	// Lines of the new reading may have been deleted here before they reached ClickHouse.
+	if err := drained(ctx); err != nil {
+		return err
+	}
+	for i, removal := range removals {
+		const where = "cluster = @cluster AND has(@streams, stream)"
+		args := Args{"cluster": removal.Cluster, "streams": removal.Streams}
+		if err := c.logs(ctx, where, args); err != nil {
+			return err
+		}
+		if err := c.events(ctx, where, args); err != nil {
+			return err
+		}
+		removals[i].Done = true
+	}
+	return Insert(ctx, s.db, removalsTable, removals)
+}
+
+// showActivity tells Await, in any process, that a long step is not a stall.
+func (s *Search) showActivity(ctx context.Context) {
+	_ = Insert(ctx, s.db, progressTable, []searchProgress{{"activity", newBatchID()}}) // The step itself will fail too.
+}
+
+// expire gives each family the retention of its table. Runs are kept until they are forgotten.
+func (s *Search) expire(ctx context.Context, now time.Time, log *slog.Logger) error {
+	retentions, err := s.db.Retentions(ctx)
+	if err != nil {
+		return err
+	}
+	families := map[string]schemas.IndexFamily{"logs": schemas.LogIndices, "ras_events": schemas.EventIndices}
+	for _, retention := range retentions {
+		if family, indexed := families[retention.Table]; indexed {
+			expired, err := s.client.Expire(ctx, family, now.Add(-time.Duration(retention.Seconds)*time.Second))
+			if len(expired) > 0 {
+				log.Info("deleted expired indices", "indices", expired)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// SearchBacklog counts the events, runs and removals that Mirror has yet to copy.
+func (db *DB) SearchBacklog(ctx context.Context) (uint64, error) {
+	removals, err := db.pendingRemovals(ctx)
+	backlog := uint64(len(removals))
+	for i := 0; err == nil && i < len(mirroredTables); i++ {
+		var waiting uncopied
+		waiting, err = mirroredTables[i].uncopied(ctx, db)
+		backlog += waiting.Rows
+	}
+	return backlog, err
+}
+
+// Await returns once a Mirror, in any process, has copied what ClickHouse holds now, and searches
+// see it. It fails if nothing moves for as long as patience.
+func (s *Search) Await(ctx context.Context, patience time.Duration) error {
+	const query = `
+		SELECT [maxIf(next, name = 'stored_ras_events'), maxIf(next, name = 'stored_jobs'),
+			assumeNotNull((SELECT max(batch) FROM search_removals WHERE done)), maxIf(next, name = 'activity')]
+		FROM search_progress`
+	goal, err := One[[]uint64](ctx, s.db, `SELECT arrayMap(x -> assumeNotNull(x), [(SELECT max(version + 1) FROM stored_ras_events),
+		(SELECT max(version + 1) FROM stored_jobs), (SELECT max(batch) FROM search_removals)])`, nil)
+	var last []uint64
+	for moved := time.Now(); err == nil; time.Sleep(mirrorInterval / 5) {
+		var reached []uint64
+		switch reached, err = One[[]uint64](ctx, s.db, query, nil); {
+		case err != nil:
+		case reached[0] >= goal[0] && reached[1] >= goal[1] && reached[2] >= goal[2]:
+			return s.client.Refresh(ctx, schemas.IndexFamilies()...)
+		case !slices.Equal(reached, last):
+			last, moved = reached, time.Now()
+		case time.Since(moved) > patience:
+			return fmt.Errorf("nothing has been copied to Elasticsearch at %s for %s", s.Address(), patience)
+		}
+	}
+	return err
+}
