@@ -17,7 +17,7 @@ type bug struct {
 }
 
 var bugs = []*bug{
-	{weight: 60, cause: CauseApplication, state: "FAILED", exitCodes: []string{"1:0", "1:0", "1:0", "2:0", "127:0", "134:0", "255:0", "0:6"}},
+	{weight: 60, cause: CauseApplication, state: "FAILED", exitCodes: []string{"1:0", "1:0", "1:0", "2:0", "3:0", "134:0", "255:0", "0:6"}},
 	{weight: 15, cause: CauseApplication, state: "FAILED", exitCodes: []string{"139:0", "0:11"}, report: (*world).reportSegfault},
 	{weight: 25, cause: CauseApplication, state: "FAILED", exitCodes: []string{"1:0", "134:0"}, report: (*world).reportBadKernel, needsGPU: true},
 	{weight: 9, cause: CauseOutOfMemory, state: "OUT_OF_MEMORY", exitCodes: []string{"0:125"}, report: (*world).reportOOM},

@@ -41,6 +41,9 @@ type node struct {
 	downtime int
 	// Its lines do not reach the log host between muteFrom and muteUntil.
 	muteFrom, muteUntil time.Duration
+	// blight is a fault that nobody has noticed yet.
+	blight       *Fault
+	blightLogged bool
 	// ambush is a fault that awaits the next job here, if that starts before ambushUntil.
 	ambush      *faultKind
 	ambushUntil time.Duration

@@ -61,10 +61,13 @@ func (w *world) planDecoy(r *run) {
 		w.after(shortlyBefore, func() { w.logPhrase(n, pick(w.dice, quoted)) })
 	case roll < 0.07:
 		neighbour := n.partition.nodes[(r.nodes[len(r.nodes)-1].index+1)%len(n.partition.nodes)]
-		if !slices.Contains(r.nodes, neighbour) {
-			r.decoy = "fault on another node"
-			w.after(shortlyBefore, func() { w.logPhrase(neighbour, pick(w.dice, survivable)) })
-		}
+		w.after(shortlyBefore, func() {
+			// Under a crashing array, the neighbour's error would lie at the end of that array's next task.
+			if r.id == r.rawID && !slices.Contains(r.nodes, neighbour) {
+				r.decoy = "fault on another node"
+				w.logPhrase(neighbour, pick(w.dice, survivable))
+			}
+		})
 	case roll < 0.073 && r.id == r.rawID:
 		// Not for arrays: their tasks crowd onto one node, and a fault after several would make it a lemon.
 		r.decoy = "the next job's fault"

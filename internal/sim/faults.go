@@ -84,6 +84,8 @@ const (
 	slurmdTimeout = 5 * time.Minute
 	// relapseChance is how often a repair fails to cure an ordinary node.
 	relapseChance = 0.1
+	// oversightChance is how often a broken node stays in service for a while, killing each job that it is given.
+	oversightChance = 0.1
 )
 
 func (w *world) drawFaultKind(n *node) *faultKind {
@@ -133,6 +135,9 @@ func (w *world) plantLemons() {
 
 // springTraps lets whatever awaits a new run on n have it.
 func (w *world) springTraps(r *run, n *node) {
+	if n.blight != nil && w.doom(r, n.blight, n.blightLogged) {
+		w.kill(r, CauseNodeFault, w.span(5*time.Second, 2*time.Minute))
+	}
 	if kind := n.ambush; kind != nil && w.now < n.ambushUntil {
 		w.after(w.span(3*time.Second, 2*time.Minute), func() { w.strike(n, kind, w.repairTime()) })
 	}
@@ -154,7 +159,7 @@ func (w *world) newFault(kind string, nodes []*node) *Fault {
 
 // strike breaks a node, and takes it out of service for the repair.
 func (w *world) strike(n *node, kind *faultKind, repair time.Duration) {
-	if n.drained {
+	if n.drained || n.blight != nil {
 		return
 	}
 	fault, slot := w.newFault(kind.name, []*node{n}), w.IntN(slotsPerNode)
@@ -182,7 +187,24 @@ func (w *world) strike(n *node, kind *faultKind, repair time.Duration) {
 			w.kill(r, CauseNodeFault, w.timeToDie(r))
 		}
 	}
-	w.drain([]*node{n}, repair)
+	if (kind.reach == allJobs || !n.partition.shared) && w.chance(oversightChance) {
+		n.blight, n.blightLogged = fault, logged
+		w.after(min(w.logNormal(10*time.Minute, 1), 2*time.Hour), func() { w.repair(n, repair) })
+		return
+	}
+	w.repair(n, repair)
+}
+
+// repair takes a node that is still up out of service. Most repairs end in a reboot; the rest
+// leave no sign in the logs.
+func (w *world) repair(n *node, length time.Duration) {
+	n.blight = nil
+	w.after(length, func() {
+		if !n.dead && len(n.runs()) == 0 && w.chance(0.7) {
+			w.logBoot(n)
+		}
+	})
+	w.drain([]*node{n}, length)
 }
 
 // timeToDie is how long a job takes to notice a fault. Mostly that is seconds, but the ranks
@@ -213,11 +235,16 @@ func (w *world) drain(nodes []*node, repair time.Duration) {
 
 func (w *world) boot(n *node) {
 	w.truth.Absences[n.downtime].Until = w.clock()
-	n.dead, n.bootedAt = false, w.now
+	n.dead = false
+	w.logBoot(n)
+	w.logController("Node %s now responding", n.Name)
+}
+
+func (w *world) logBoot(n *node) {
+	n.bootedAt = w.now
 	for _, line := range bootLines {
 		w.logPhrase(n, line)
 	}
-	w.logController("Node %s now responding", n.Name)
 }
 
 // crash stops nodes dead. A job that spans others may die of a lost peer before Slurm notices.
