@@ -11,6 +11,8 @@ const (
 	// priorFaults is how many faults a queue or user must have had before their own rate
 	// counts as much as the cluster's.
 	priorFaults = 5.0
+	// minFaults keeps one fault and a failed repair from making a lemon of a node that is seldom used.
+	minFaults = 3
 )
 
 // faults returns the first kill by each separate fault that no other lemon explains.
@@ -86,7 +88,7 @@ func (h *history) expectFaults(nodes []node) {
 // more. The count is negative binomial.
 func faultSurprise(count int, expected float64) float64 {
 	k := float64(count)
-	if k <= expected || expected == 0 {
+	if count < minFaults || k <= expected || expected == 0 {
 		return 0
 	}
 	p := expected / (expected + spread)
