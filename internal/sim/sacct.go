@@ -61,7 +61,13 @@ func (w *world) writeStep(r *run, step, name string, nodes int, e ending, u usag
 		u.cpuTime, r.maxRSSKibibytes(), u.nodes, name)
 }
 
-func (r *run) maxRSSKibibytes() int { return 1000 * (r.user.uid%50 + 1) * (r.size + 900) }
+func (r *run) maxRSSKibibytes() int {
+	if r.bug != nil && r.bug.cause == CauseOutOfMemory {
+		cpus, _ := r.allocation(1)
+		return cpus * gigabytesPerNode / cpusPerNode * 1_020_000
+	}
+	return 1000 * (r.user.uid%50 + 1) * (r.size%100 + 900)
+}
 
 func (w *world) recordUnstarted(j *job, e ending) {
 	u := usage{start: "None", end: w.stamp(w.now), cpuTime: "00:00:00", nodes: "None assigned"}

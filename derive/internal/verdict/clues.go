@@ -37,6 +37,19 @@ type clue struct {
 	Sighting
 	timing timing
 	tie    tie
+	// wasUp marks a lost link that its line alone could not tell from a port that never came up.
+	// Only a booting node reports those, and this one was running the job.
+	wasUp bool
+}
+
+func (k clue) serious() bool { return k.Report.serious() || k.wasUp }
+
+func (c *Case) linkWasUp(s Sighting) bool {
+	return (s.Rule == "link-down" || s.Rule == "cable-unplugged") && c.Run.Start != nil &&
+		s.Time.After(c.Run.Start.Add(Skew)) && !s.Time.After(c.Run.End.Add(Skew)) &&
+		!slices.ContainsFunc(c.Events, func(boot Sighting) bool {
+			return boot.Type == rebootType && boot.Node == s.Node && s.Time.Sub(boot.Time).Abs() < Near
+		})
 }
 
 // rebootType is the event that a node's restart gives.
@@ -58,7 +71,7 @@ func (c *Case) clues() []clue {
 		}
 		if when := c.timing(s); when != far {
 			if how := c.tie(s); how != others {
-				clues = append(clues, clue{s, when, how})
+				clues = append(clues, clue{s, when, how, c.linkWasUp(s)})
 			}
 		}
 	}
@@ -105,6 +118,10 @@ func (c *Case) stands(s Sighting) bool {
 	run := &c.Run
 	if s.Severity != schemas.SeverityFatal || s.Blame == schemas.BlameJob || run.Start == nil ||
 		run.End.Sub(*run.Start) > atStart || stopsNode(s.Type) || c.recovered(s, *run.Start) {
+		return false
+	}
+	// Repairs often leave no sign, and a job that fails the same way on other nodes needs no fault.
+	if c.History.Elsewhere >= enoughSets && run.Start.Sub(s.Time) > Near {
 		return false
 	}
 	// A node that has since done honest work was put right, whether or not a log says so.

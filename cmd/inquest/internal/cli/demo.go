@@ -46,7 +46,7 @@ The files and the store are kept apart from yours, in the data folder's "demo", 
 // simulation covers about as many node-days at any size, and ends at the last full hour so that
 // --since finds it. Faults are commoner than in life, so that a few days hold every kind of story.
 func (o demoOptions) simulation(now time.Time) sim.Config {
-	const nodeHours = 256 * 5 * 24
+	const nodeHours = 256 * 4 * 24
 	config := sim.Month(o.seed)
 	config.Nodes, config.FaultRate, config.Outages, config.Lemons = o.nodes, 20, 3, 2
 	config.Duration = time.Duration(min(max(nodeHours/max(o.nodes, 1), 2), 30*24)) * time.Hour
@@ -152,6 +152,6 @@ func writeDemoFiles(ctx context.Context, config sim.Config, folder string) error
 	if err != nil {
 		return err
 	}
-	sampled := max(768*time.Hour/time.Duration(config.Nodes), 5*time.Minute)
+	sampled := max(512*time.Hour/time.Duration(config.Nodes), 5*time.Minute)
 	return errors.Join(sim.WriteMetrics(file, config, truth, config.Start.Add(config.Duration-sampled)), file.Close())
 }
