@@ -30,6 +30,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.cookbookCommand(),
 	)
 	group("Run",
+		a.demoCommand(),
 		a.upCommand(),
 		a.collectCommand(),
 		a.hookCommand(),
