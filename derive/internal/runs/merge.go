@@ -44,6 +44,7 @@ func Merge(cluster string, records []*schemas.JobRecord) ([]schemas.Run, []schem
 	records = slices.CompactFunc(records, func(a, b *record) bool { return a.JobID == b.JobID && compareRecords(a, b) == 0 })
 	out := output{cluster: cluster}
 	for sameID := range groups(records, func(r *record) string { return r.JobID }) {
+		reconcileSources(sameID)
 		var jobs [][]*attempt
 		for _, lineage := range lineages(sameID) {
 			jobs = append(jobs, splitJobs(attempts(lineage))...)
