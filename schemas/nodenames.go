@@ -79,7 +79,10 @@ func isAddress(name string) bool {
 func isBlueGeneName(name string) bool {
 	isCoordinate := func(c byte) bool { return '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' }
 	if len(name) >= 3 && name[0] == 'R' && isCoordinate(name[1]) && isCoordinate(name[2]) {
-		return len(name) == 3 || name[3] == '-' && strings.ToUpper(name) == name && !strings.Contains(name, ".")
+		// A rack holds midplanes, and parts named by letters alone, such as its clock card K.
+		part, _, _ := strings.Cut(strings.TrimPrefix(name[3:], "-"), "-")
+		isPart := part == "M0" || part == "M1" || len(part) <= 2 && strings.Trim(part, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
+		return len(name) == 3 || name[3] == '-' && isPart && !strings.Contains(name, ".")
 	}
 	if prefix := strings.TrimRight(name, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"); strings.HasPrefix(prefix, "bg") {
 		axes := len(name) - len(prefix)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ func ParseSpan(text string) (time.Duration, error) {
 			days *= 7
 		}
 		if err == nil && days >= 0 && days <= longestDays {
-			whole, rest = time.Duration(days*float64(24*time.Hour)), text[i+1:]+"0s"
+			whole, rest = time.Duration(days*float64(24*time.Hour)), cmp.Or(text[i+1:], "0s")
 		}
 	}
 	part, err := time.ParseDuration(rest)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -165,7 +166,7 @@ func (im *Import) settleTimes(ctx context.Context, in *Input) error {
 		s.Boot = new(im.options.Boot)
 	case in.match.CountsFromBoot && s.Boot == nil:
 		s.Boot = new(in.Modified)
-		last, err := im.lastTime(ctx, in)
+		last, _, err := im.survey(ctx, in)
 		s.Boot = new(in.Modified.Add(-last.Sub(in.Modified)).Truncate(time.Microsecond))
 		in.Warnings = append(in.Warnings, "its stamps count from boot, so its last line was given the file's modification time; "+
 			"for true times give --booted TIME, or save it with dmesg --time-format iso")
@@ -177,22 +178,41 @@ func (im *Import) settleTimes(ctx context.Context, in *Input) error {
 			return fmt.Errorf("it starts on 29 February, and --year %d has none", im.options.Year)
 		}
 	default:
-		limit := in.Modified.Add(cut.ClockSlack)
-		s.FirstStamp = new(in.yearless.Latest(limit, zone))
-		last, err := im.lastTime(ctx, in)
-		for ; last.After(limit); last = last.AddDate(-1, 0, 0) {
-			s.FirstStamp = new(in.yearless.Latest(s.FirstStamp.Add(-time.Hour), zone))
-		}
-		return err
+		return im.guessYear(ctx, in, zone)
 	}
 	return nil
 }
 
-// lastTime reads the whole file for the time of its last stamp, as its stream now stands.
-func (im *Import) lastTime(ctx context.Context, in *Input) (time.Time, error) {
-	next, err := im.eachChunk(ctx, in, nil, func(*wire.Chunk) error { return nil })
+// guessYear takes the latest year that ends the file by its modification time, and in which any
+// 29 February that it holds exists.
+func (im *Import) guessYear(ctx context.Context, in *Input, zone *time.Location) error {
+	limit := in.Modified.Add(cut.ClockSlack)
+	first := in.yearless.Latest(limit, zone)
+	in.Stream.FirstStamp = new(first)
+	last, hasLeapDay, err := im.survey(ctx, in)
+	length := last.Sub(first)
+	missesLeapDay := func() bool {
+		const day, year = 24 * time.Hour, 364 * 24 * time.Hour
+		return schemas.Stamp{Month: 2, Day: 29}.Latest(first.Add(max(length, year)), zone).Before(first.Add(-2 * day))
+	}
+	for first.Add(length).After(limit) || hasLeapDay && missesLeapDay() {
+		first = in.yearless.Latest(first.Add(-time.Hour), zone)
+	}
+	in.Stream.FirstStamp = &first
+	return err
+}
+
+// survey reads the whole file, as its stream now stands, for the time of its last stamp.
+func (im *Import) survey(ctx context.Context, in *Input) (last time.Time, hasLeapDay bool, err error) {
+	next, err := im.eachChunk(ctx, in, nil, func(chunk *wire.Chunk) error {
+		// Only a chunk that can span the end of February is worth searching.
+		if from, to := chunk.Anchor, im.cutter.Position().Header.Anchor; from.Month() <= time.March && to.Month() >= time.February || to.Year() != from.Year() {
+			hasLeapDay = hasLeapDay || bytes.Contains(chunk.Payload, []byte("\nFeb 29 "))
+		}
+		return nil
+	})
 	if _, damaged := errors.AsType[damageError](err); damaged {
 		err = nil // Sending meets it again, and says so.
 	}
-	return next.Anchor, err
+	return next.Anchor, hasLeapDay, err
 }

@@ -75,8 +75,8 @@ func (p *parser) read(text, previousNode string, line *schemas.LogLine) {
 		line.Micros, line.Node, line.Program, line.Message, line.Unparsed = p.timeline.Last, previousNode, p.Program, text, true
 		return
 	}
-	believed := p.timeline.Move(&p.lead.When)
-	line.Micros = p.timeline.Last
+	var believed bool
+	line.Micros, believed = p.timeline.Move(&p.lead.When)
 	if p.fields(line); !believed {
 		line.BadClock = true
 		if stamp := strings.TrimSpace(strings.TrimSuffix(text, p.lead.Rest)); stamp != "" {

@@ -32,12 +32,12 @@ func NewTimeline(header *wire.Header) (Timeline, error) {
 	return t, err
 }
 
-// Move goes to a line's time, or reports that it is absurd and stays where it is.
-func (t *Timeline) Move(when *When) bool {
+// Move goes to a line's time and returns it. If that is absurd, it stays and returns Last.
+func (t *Timeline) Move(when *When) (micros int64, believed bool) {
 	micros, clock := when.Micros, t.clock
 	switch when.Kind {
 	case NoStamp:
-		return true
+		return t.Last, true
 	case WallClock:
 		micros = t.clock.Micros(when.Stamp)
 	case SinceBoot:
@@ -48,12 +48,24 @@ func (t *Timeline) Move(when *When) bool {
 	}
 	if micros < earliestBelievable || micros > t.latest {
 		t.clock = clock
-		return false
+		return t.Last, false
+	}
+	// A 29 February that had to go to another year must not take the later lines with it.
+	const halfYear = 183 * 24 * 3600e6
+	if s := &when.Stamp; when.Kind == WallClock && s.Year == 0 && s.Month == 2 && s.Day == 29 && t.Last-micros > halfYear {
+		t.clock = clock
+		return micros, true
 	}
 	if t.Last = micros; when.Kind != WallClock {
 		t.clock.Set(micros)
 	}
-	return true
+	return micros, true
+}
+
+// moved reports whether Move went to the line's time.
+func (t *Timeline) moved(when *When) bool {
+	micros, believed := t.Move(when)
+	return believed && micros == t.Last
 }
 
 // advanceLog returns the Advance of a log format: the next chunk is anchored at the last stamp,
@@ -69,7 +81,7 @@ func advanceLog(read LeadFunc) func(*wire.Header, []byte) {
 		}
 		header.Preamble = strings.Clone(last[:min(len(last), longestPreamble)])
 		// A time stated in full needs none of the lines before it.
-		if lead.Kind != Instant && lead.Kind != SinceBoot || !timeline.Move(&lead.When) {
+		if lead.Kind != Instant && lead.Kind != SinceBoot || !timeline.moved(&lead.When) {
 			timeline.follow(payload, read)
 			if lead.Kind == WallClock {
 				timeline.Move(&lead.When)
@@ -100,7 +112,7 @@ func (t *Timeline) follow(payload []byte, read LeadFunc) {
 		if minute != "" && strings.HasPrefix(line, minute) || !read(TrimLineEnd(line), &lead) {
 			continue
 		}
-		if minute = ""; t.Move(&lead.When) && lead.Kind == WallClock && lead.Stamp.Year == 0 && line[3] == ' ' && len(line) > throughMinute {
+		if minute = ""; t.moved(&lead.When) && lead.Kind == WallClock && lead.Stamp.Year == 0 && line[3] == ' ' && len(line) > throughMinute {
 			minute = line[:throughMinute]
 		}
 	}

@@ -1,0 +1,151 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/inquest-hpc/inquest/deploy/deploytest"
+	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/wire"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+func TestMain(m *testing.M) { deploytest.Main(m) }
+
+type pipeline struct {
+	t   *testing.T
+	bus *bus.Bus
+	db  *store.DB
+}
+
+func newPipeline(t *testing.T) pipeline {
+	kafka, err := bus.New(deploytest.Kafka(t))
+	db, dbErr := store.Open(t.Context(), deploytest.ClickHouse(t))
+	if err := errors.Join(err, dbErr); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { kafka.Close(); _ = db.Close() })
+	return pipeline{t, kafka, db}
+}
+
+func (p pipeline) startWorker(sink Sink) (stop func()) {
+	ctx, cancel := context.WithCancel(p.t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		_ = Run(ctx, Config{Bus: p.bus, Sink: sink, Site: &schemas.Site{}, Log: slog.New(slog.DiscardHandler)})
+	})
+	stop = func() { cancel(); running.Wait() }
+	p.t.Cleanup(stop)
+	return stop
+}
+
+func (p pipeline) send(key uint64, messages ...[]byte) {
+	producer := p.bus.NewProducer()
+	defer producer.Close()
+	if err := producer.Send(p.t.Context(), schemas.KindLogs, key, messages...); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func chunkOf(format string, line uint64) []byte {
+	header := wire.Header{Cluster: "c", Format: format, Stream: 1, Offset: line, ReadAt: logReadAt}
+	message, _ := wire.Append(nil, &wire.Chunk{Header: header, Payload: []byte("Mar  1 10:00:00 cn1 a: same\n")})
+	return message
+}
+
+func (p pipeline) lag() int64 {
+	lag, err := p.bus.Lag(p.t.Context(), bus.ClickHouseGroup, bus.AllKinds)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return lag
+}
+
+func (p pipeline) await(what string, done func() bool) {
+	p.t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatal("still waiting for " + what)
+		}
+	}
+}
+
+func (p pipeline) wantStored(query, want string) {
+	p.t.Helper()
+	p.await("the group to catch up", func() bool { return p.lag() == 0 })
+	if got, err := store.One[string](p.t.Context(), p.db, query, nil); err != nil || !strings.Contains(got, want) {
+		p.t.Errorf("%s: got %q, %v; want %q", query, got, err, want)
+	}
+}
+
+const countLines = "SELECT count() || ' lines' FROM logs"
+
+func TestPoisonChunksAreRejectedAndBlockNothing(t *testing.T) {
+	p := newPipeline(t)
+	p.startWorker(ClickHouse(p.db)) // Before its topics exist.
+	p.send(1, []byte("junk"), nil, chunkOf("from-the-future", 0), chunkOf("syslog", 1))
+	p.wantStored(countLines, "1 lines")
+	p.wantStored("SELECT toString(arraySort(groupArray(raw))) FROM rejects", `['','Mar  1 10:00:00 cn1 a: same\n','junk']`)
+}
+
+type refusingBatch struct {
+	Batch
+	refuse   *atomic.Bool
+	refusals *atomic.Int32
+}
+
+func (b refusingBatch) Flush(ctx context.Context) error {
+	if b.refuse.Load() {
+		b.refusals.Add(1)
+		return errors.New("too many parts")
+	}
+	return b.Batch.Flush(ctx)
+}
+
+func TestNothingIsCommittedUntilStored(t *testing.T) {
+	p := newPipeline(t)
+	var refuse atomic.Bool
+	var refusals atomic.Int32
+	refuse.Store(true)
+	sink := ClickHouse(p.db)
+	sink.NewBatch = func() Batch { return refusingBatch{p.db.NewBatch(), &refuse, &refusals} }
+	p.send(1, chunkOf("syslog", 0), chunkOf("syslog", 1))
+	p.startWorker(sink)
+	p.await("retries", func() bool { return refusals.Load() >= 2 })
+	if lag := p.lag(); lag != 2 {
+		t.Errorf("lag is %d while the store refuses both chunks", lag)
+	}
+	refuse.Store(false)
+	p.wantStored(countLines, "2 lines")
+}
+
+func TestWorkersComeAndGo(t *testing.T) {
+	p := newPipeline(t)
+	sent := uint64(0)
+	sendMore := func() {
+		for range 10 {
+			p.send(sent, chunkOf("syslog", sent), chunkOf("syslog", sent/2))
+			sent++
+		}
+	}
+	stopFirst := p.startWorker(ClickHouse(p.db))
+	sendMore()
+	p.startWorker(ClickHouse(p.db))
+	p.await("two members", func() bool {
+		sendMore()
+		members, _ := p.bus.Members(t.Context(), bus.ClickHouseGroup)
+		return len(members) == 2
+	})
+	sendMore()
+	stopFirst()
+	sendMore()
+	p.wantStored(countLines, fmt.Sprint(sent, " lines"))
+}

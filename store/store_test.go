@@ -1,0 +1,186 @@
+package store_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/inquest-hpc/inquest/deploy/deploytest"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/wire"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+func TestMain(m *testing.M) { deploytest.Main(m) }
+
+func open(t *testing.T) (*store.DB, string) {
+	t.Helper()
+	url := deploytest.ClickHouse(t)
+	db, err := store.Open(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	return db, url
+}
+
+func wantRows(t *testing.T, db *store.DB, query string, want ...string) {
+	t.Helper()
+	if got, err := store.Select[string](t.Context(), db, query, nil); err != nil || !slices.Equal(got, want) {
+		t.Errorf("%s\n got %q, %v\nwant %q", query, got, err, want)
+	}
+}
+
+func write(t *testing.T, db *store.DB, stream uint64, lines ...schemas.LogLine) {
+	t.Helper()
+	batch := db.NewBatch()
+	batch.Add(&schemas.Rows{Header: wire.Header{Cluster: "c", Stream: stream}, Logs: lines})
+	if err := batch.Flush(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestSchemaKeepsItsContract(t *testing.T) {
+	db, url := open(t)
+	const columns = "FROM system.columns WHERE database = currentDatabase()"
+	wantRows(t, db, "SELECT table || '.' || name "+columns+" AND comment = ''")
+	wantRows(t, db, "SELECT table || '.' || name "+columns+` AND type LIKE '%Date%' AND type NOT LIKE '%DateTime64(6, \'UTC\')%'`)
+	wantRows(t, db, "SELECT table "+columns+" AND table != 'migrations' GROUP BY table HAVING NOT has(groupArray(name), 'cluster')")
+	for table, names := range map[string]string{
+		"logs":       "ts, node, source, program, pid, severity, facility, message",
+		"ras_events": "ts, node, type, severity, blame, count, message, attrs",
+		"metrics":    "ts, node, name, device, job_id, value",
+		"jobs": "job_id, run, run_id, user, account, queue, qos, name, submit, eligible, start, end, state, exit_code, signal, " +
+			"nodes, node_count, cpus, gpus, memory_bytes, time_limit",
+		"job_steps": "job_id, run_id, step, start, end, state, nodes",
+		"verdicts":  "job_id, run_id, verdict, confidence, reason",
+		"rejects":   "ts, source, reason, raw",
+	} {
+		wantRows(t, db, "SELECT toString((cluster, "+names+")) FROM "+table)
+	}
+	if err := db.Exec(t.Context(), "INSERT INTO migrations (name) VALUES ('999_later')", nil); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), "newer release") {
+		t.Errorf("opening a newer database: %v", err)
+	}
+}
+
+func TestInterruptedMigrationRunsAgainAndKeepsRows(t *testing.T) {
+	db, url := open(t)
+	write(t, db, 1, schemas.LogLine{Micros: 1e15, Line: 1, Message: "kept"})
+	if err := db.Exec(t.Context(), "TRUNCATE TABLE migrations", nil); err != nil {
+		t.Fatal(err)
+	}
+	again, err := store.Open(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer again.Close()
+	wantRows(t, again, "SELECT message FROM logs", "kept")
+}
+
+func TestLinesAreStoredOnce(t *testing.T) {
+	db, _ := open(t)
+	at := time.Date(2005, 6, 3, 10, 2, 0, 123456000, time.UTC).UnixMicro()
+	one := schemas.LogLine{Micros: at, Line: 1, Node: "n", Program: "kernel", Message: "same"}
+	two, cut := one, one
+	two.Line, cut.Message, cut.Partial = 2, "sa", true
+	write(t, db, 1, one, two, one)
+	write(t, db, 1, two, cut)
+	write(t, db, 2, schemas.LogLine{Micros: at + 60e6, Line: 1, Node: "n", Message: "other"})
+	const lines, coverage = "SELECT toString(ts) || ' ' || message FROM logs ORDER BY stream, line", "SELECT toString((log_minutes, kernel_minutes)) FROM coverage"
+	wantRows(t, db, lines, "2005-06-03 10:02:00.123456 same", "2005-06-03 10:02:00.123456 same", "2005-06-03 10:03:00.123456 other")
+	wantRows(t, db, coverage, "(12,4)")
+
+	later, err := store.One[uint64](t.Context(), db, "SELECT count() FROM logs WHERE ts >= @at", store.Args{"at": time.UnixMicro(at + 1)})
+	if err != nil || later != 1 {
+		t.Errorf("a bound time lost its microseconds: %d, %v", later, err)
+	}
+	if err := db.Forget(t.Context(), "c", []uint64{1}); err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, db, lines, "2005-06-03 10:03:00.123456 other")
+	wantRows(t, db, coverage, "(8,0)")
+}
+
+func TestBatchOfManyNodesAndMonths(t *testing.T) {
+	db, _ := open(t)
+	lines := make([]schemas.LogLine, 600)
+	for i := range lines {
+		at := time.Date(2020, time.Month(-i%110), 1, 0, 0, -i, 0, time.UTC)
+		lines[i] = schemas.LogLine{Micros: at.UnixMicro(), Line: uint64(i), Node: fmt.Sprint("n", i), PID: uint32(i), Message: fmt.Sprint(i)}
+	}
+	write(t, db, 1, lines...)
+	wantRows(t, db, "SELECT toString(countIf(node = 'n' || message AND message = toString(line) AND pid = line)) FROM logs", "600")
+}
+
+func TestFailedFlushCanBeRepeated(t *testing.T) {
+	db, _ := open(t)
+	batch := db.NewBatch()
+	batch.Add(&schemas.Rows{Header: wire.Header{Cluster: "c"}, Logs: []schemas.LogLine{{Micros: 1e15, Message: "m"}}})
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if batch.Flush(ended) == nil {
+		t.Fatal("a flush with no context succeeded")
+	}
+	if err := batch.Flush(t.Context()); err != nil || batch.Size() != 0 {
+		t.Fatalf("%v, with %d bytes left", err, batch.Size())
+	}
+	wantRows(t, db, "SELECT message FROM logs", "m")
+	pending, err := db.PendingChanges(t.Context())
+	if err != nil || len(pending) != 1 || db.FinishChanges(t.Context(), pending) != nil {
+		t.Fatalf("pending: %v, %v", pending, err)
+	}
+	if pending, err = db.PendingChanges(t.Context()); err != nil || len(pending) != 0 {
+		t.Errorf("still pending: %v, %v", pending, err)
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	db, url := open(t)
+	const text = "'); DROP TABLE logs; -- \\' @x {a:String} ? $1\n"
+	if got, err := store.One[string](t.Context(), db, "SELECT @text", store.Args{"text": text}); err != nil || got != text {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for _, query := range []string{"TRUNCATE TABLE stored_logs", "SELECT * FROM file('x', LineAsString)", "SELECT 1 SETTINGS readonly = 0"} {
+		if result, err := db.Export(t.Context(), "CSV", query); err == nil {
+			_ = result.Close()
+			t.Errorf("%s was allowed", query)
+		} else if !strings.Contains(strings.ToLower(err.Error()), "readonly") {
+			t.Errorf("%s: %v", query, err)
+		}
+	}
+	result, err := db.Export(t.Context(), "CSV", "SELECT 'a?@b', 2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer result.Close()
+	if got, _ := io.ReadAll(result); string(got) != "\"a?@b\",2\n" {
+		t.Errorf("got %q", got)
+	}
+	for _, wrong := range []string{strings.Replace(url, "@", "hunter2@", 1), "http://u:hunter2@[bad"} {
+		if _, err := store.Open(t.Context(), wrong); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("want an error with no password in it, got %v", err)
+		}
+	}
+}
+
+func TestNativeAddressIsAccepted(t *testing.T) {
+	db, url := open(t)
+	port, err := store.One[uint16](t.Context(), db, "SELECT getServerPort('tcp_port')", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	native, err := store.Open(t.Context(), strings.NewReplacer("http://", "clickhouse://", db.Address(), fmt.Sprint("127.0.0.1:", port)).Replace(url))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer native.Close()
+	write(t, native, 1, schemas.LogLine{Micros: 1e15, Message: "m"})
+	wantRows(t, db, "SELECT message FROM logs", "m")
+}
