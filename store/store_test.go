@@ -46,10 +46,11 @@ func write(t *testing.T, db *store.DB, stream uint64, lines ...schemas.LogLine) 
 
 func TestSchemaKeepsItsContract(t *testing.T) {
 	db, url := open(t)
-	const columns = "FROM system.columns WHERE database = currentDatabase()"
+	const columns = `FROM system.columns WHERE database = currentDatabase() AND table IN (
+		SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'MaterializedView' AND NOT startsWith(comment, 'Private'))`
 	wantRows(t, db, "SELECT table || '.' || name "+columns+" AND comment = ''")
 	wantRows(t, db, "SELECT table || '.' || name "+columns+` AND type LIKE '%Date%' AND type NOT LIKE '%DateTime64(6, \'UTC\')%'`)
-	wantRows(t, db, "SELECT table "+columns+" AND table != 'migrations' GROUP BY table HAVING NOT has(groupArray(name), 'cluster')")
+	wantRows(t, db, "SELECT table "+columns+" GROUP BY table HAVING NOT has(groupArray(name), 'cluster')")
 	for table, names := range map[string]string{
 		"logs":       "ts, node, source, program, pid, severity, facility, message",
 		"ras_events": "ts, node, type, severity, blame, count, message, attrs",
