@@ -119,6 +119,10 @@ func (c *Classifier) emit(line *LogLine, f *finding) {
 		Stream:       header.Stream,
 		Line:         line.Line,
 	}
+	if f.uptime == 0 && header.Format == "dmesg" && !header.Boot.IsZero() {
+		// The parser made the line's time of its stamp, and left the stamp out of the message.
+		event.UptimeMicros = uint64(max(0, line.Micros-header.Boot.UnixMicro()))
+	}
 	if f.Recovery {
 		event.Severity = SeverityInfo
 	}

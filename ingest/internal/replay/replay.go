@@ -80,7 +80,7 @@ type replayer struct {
 	site       *schemas.Site
 	options    Options
 	classifier *schemas.Classifier
-	formats    map[uint64]string
+	streams    map[uint64]schemas.Stream
 
 	// stored holds the events of the period in hand whose lines have not been met yet.
 	stored map[lineKey][]schemas.Event
@@ -115,7 +115,7 @@ type storedLine struct {
 }
 
 func (r *replayer) run(ctx context.Context) error {
-	if err := r.loadFormats(ctx); err != nil {
+	if err := r.loadStreams(ctx); err != nil {
 		return err
 	}
 	cuts, err := r.cutPeriod(ctx)
@@ -130,15 +130,11 @@ func (r *replayer) run(ctx context.Context) error {
 	return nil
 }
 
-func (r *replayer) loadFormats(ctx context.Context) error {
-	type stream struct {
-		ID     uint64 `ch:"stream"`
-		Format string `ch:"format"`
-	}
-	r.formats = map[uint64]string{}
-	return store.Each(ctx, r.db, "SELECT stream, format FROM streams WHERE cluster = @cluster", store.Args{"cluster": r.options.Cluster},
-		func(s stream) error {
-			r.formats[s.ID] = s.Format
+func (r *replayer) loadStreams(ctx context.Context) error {
+	r.streams = map[uint64]schemas.Stream{}
+	return store.Each(ctx, r.db, "SELECT stream, format, boot FROM streams WHERE cluster = @cluster", store.Args{"cluster": r.options.Cluster},
+		func(s schemas.Stream) error {
+			r.streams[s.ID] = s
 			return nil
 		})
 }
@@ -228,7 +224,11 @@ func (r *replayer) classifyPending() {
 func (r *replayer) classify(lines []storedLine) {
 	from := route{lines[0].Node, lines[0].Stream}
 	rows := &r.rows
-	rows.Reset(&wire.Header{Cluster: r.options.Cluster, Format: r.formats[from.stream], Stream: from.stream, Origin: wire.Replay})
+	stream := r.streams[from.stream]
+	rows.Reset(&wire.Header{Cluster: r.options.Cluster, Format: stream.Format, Stream: from.stream, Origin: wire.Replay})
+	if stream.Boot != nil {
+		rows.Header.Boot = *stream.Boot
+	}
 	rows.Previous = cmp.Or(r.last[from], r.lastBefore[from])
 	for _, l := range lines {
 		rows.Logs = append(rows.Logs, schemas.LogLine{

@@ -62,7 +62,7 @@ func TestSampleLogsGiveTheirFaults(t *testing.T) {
 		"gpu-xid/gpud-xid13-and-edited-oom.log": {
 			"gpu.app error job": 16, "gpu.app info job": 1, "oom.cgroup error job": 0, "oom.global error unknown": 3,
 		},
-		"lockup-panic/gpud-pstore-dmesg.txt":      {"kernel.panic fatal node": 1, "net.cable warning node": 1},
+		"lockup-panic/gpud-pstore-dmesg.txt":      {"kernel.panic fatal node": 1},
 		"lockup-panic/gpud-pstore-erst.txt":       oops,
 		"lockup-panic/hotsos-bcache_deadlock.log": hung,
 		"lockup-panic/hotsos-fanotify.log":        hung,
