@@ -1,0 +1,30 @@
+FUZZ_TIME ?= 30s
+
+.PHONY: help build check vet lint test fuzz docs
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build inquest and inquest-collect into bin
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+check: vet lint test ## Run everything that CI runs
+
+vet: ## Type-check the source
+	go vet ./...
+
+lint: ## Run golangci-lint, which also checks the imports between folders
+	golangci-lint run
+
+test: ## Run the tests
+	go test ./...
+
+fuzz: ## Run each fuzz target for FUZZ_TIME
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) $$package; \
+		done; \
+	done
+
+docs: ## Regenerate docs/tables.md from the schema
+	go test ./store -run TestTablesPage -update-tables-page
