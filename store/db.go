@@ -35,7 +35,7 @@ func Open(ctx context.Context, rawURL string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.migrate(ctx); err != nil {
+	if err := db.migrateAmongOthers(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil

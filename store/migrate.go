@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/inquest-hpc/inquest/schemas"
 )
@@ -19,6 +21,18 @@ const createMigrations = `CREATE TABLE IF NOT EXISTS migrations (
 
 type migration struct {
 	Name string `ch:"name"`
+}
+
+// migrateAmongOthers tries again when the server refuses a statement, as it does when another
+// process is replacing the same view. ClickHouse has no lock to take instead.
+func (db *DB) migrateAmongOthers(ctx context.Context) (err error) {
+	for attempt := range 6 {
+		if err = db.migrate(ctx); errorCode(err) == 0 {
+			break
+		}
+		time.Sleep(rand.N(100 * time.Millisecond << attempt))
+	}
+	return err
 }
 
 // migrate applies the migrations that the database lacks. They are recorded only once the views

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/inquest-hpc/inquest/deploy/deploytest"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/wire"
@@ -184,4 +186,21 @@ func TestNativeAddressIsAccepted(t *testing.T) {
 	defer native.Close()
 	write(t, native, 1, schemas.LogLine{Micros: 1e15, Message: "m"})
 	wantRows(t, db, "SELECT message FROM logs", "m")
+}
+
+func TestProcessesCanMigrateTogether(t *testing.T) {
+	url := deploytest.ClickHouse(t)
+	var group errgroup.Group
+	for range 3 {
+		group.Go(func() error {
+			db, err := store.Open(t.Context(), url)
+			if err != nil {
+				return err
+			}
+			return db.Close()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Error(err)
+	}
 }

@@ -68,15 +68,15 @@ func (s *Stack) keepDeriving(ctx context.Context) error {
 
 // DeriveOnce brings derived tables up to date. Commands on one data folder take turns.
 func (s *Stack) DeriveOnce(ctx context.Context) error {
-	once := func() error { return derive.Once(ctx, s.DB, s.Site) }
-	if s.Embedded == nil {
-		return once()
-	}
-	return s.inTurn(ctx, deriveGroup, once)
+	return s.inTurn(ctx, deriveGroup, func() error { return derive.Once(ctx, s.DB, s.Site) })
 }
 
 // inTurn runs work once no other process holds the data folder's lock of this name.
+// With no embedded service there is no folder, and it runs at once.
 func (s *Stack) inTurn(ctx context.Context, name string, work func() error) error {
+	if s.Embedded == nil {
+		return work()
+	}
 	folder := filepath.Join(s.Settings.Data, "turns")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err

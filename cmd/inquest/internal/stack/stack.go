@@ -74,7 +74,10 @@ func (s *Stack) connect(ctx context.Context, needs Needs, stderr io.Writer) (err
 		s.OnClose(func() error { s.Bus.Close(); return nil })
 	}
 	if needs.ClickHouse {
-		if s.DB, err = store.Open(ctx, clickHouseURL); err != nil {
+		if err := s.inTurn(ctx, "migrate", func() (err error) {
+			s.DB, err = store.Open(ctx, clickHouseURL)
+			return err
+		}); err != nil {
 			return err
 		}
 		s.OnClose(s.DB.Close)
