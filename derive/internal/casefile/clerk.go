@@ -93,8 +93,8 @@ func (c Clerk) Explain(ctx context.Context, run schemas.Run) (verdict.Finding, e
 	return verdict.Decide(k), nil
 }
 
-// Judge calls visit with the finding on each run. The runs must be of the roll's cluster, and
-// end within a day or so of each other, since the evidence between their ends is held in memory.
+// Judge calls visit with the finding on each run. The runs must be of the roll's cluster.
+// The evidence between their first end and their last is held in memory.
 func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit func(*schemas.Run, verdict.Finding)) error {
 	var cases []*verdict.Case
 	for i := range runs {
@@ -126,36 +126,29 @@ func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit f
 func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case) (activity, error) {
 	d, err := c.docket(ctx, q)
 	if err != nil {
-		return activity{}, fmt.Errorf("reading events: %w", err)
+		return nil, fmt.Errorf("reading events: %w", err)
 	}
 	for _, k := range cases {
 		k.Events = d.sightings(&k.Run)
 	}
 	if err := c.neighbours(ctx, q, cases); err != nil {
-		return activity{}, fmt.Errorf("reading the other runs on the nodes: %w", err)
+		return nil, fmt.Errorf("reading the other runs on the nodes: %w", err)
 	}
 	if err := c.steps(ctx, q, cases); err != nil {
-		return activity{}, fmt.Errorf("reading steps: %w", err)
+		return nil, fmt.Errorf("reading steps: %w", err)
 	}
-	if slices.ContainsFunc(cases, func(k *verdict.Case) bool { return k.Run.State == schemas.StateFailed }) {
+	if slices.ContainsFunc(cases, func(k *verdict.Case) bool { return k.Run.State == schemas.StateFailed && len(k.Run.Nodes) > 0 }) {
 		peers, err := c.peers(ctx, q)
 		if err != nil {
-			return activity{}, fmt.Errorf("reading the runs that ended around then: %w", err)
+			return nil, fmt.Errorf("reading the runs that ended around then: %w", err)
 		}
 		for _, k := range cases {
 			k.History = peers.History(&k.Run)
 		}
 	}
-	active, err := c.activity(ctx, q)
+	active, err := c.activity(ctx, q, cases)
 	if err != nil {
-		return activity{}, fmt.Errorf("reading coverage: %w", err)
+		return nil, fmt.Errorf("reading coverage: %w", err)
 	}
 	return active, nil
-}
-
-func (a activity) presences(roll Roll, run *schemas.Run, into []verdict.Presence) []verdict.Presence {
-	for _, node := range run.Nodes {
-		into = append(into, a.presence(roll, node, *run.End))
-	}
-	return into
 }

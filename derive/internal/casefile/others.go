@@ -2,8 +2,8 @@ package casefile
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/inquest-hpc/inquest/derive/internal/verdict"
@@ -11,72 +11,79 @@ import (
 	"github.com/inquest-hpc/inquest/store"
 )
 
-// neighbours gives each case the other runs on the nodes where it has events.
+// neighbours gives each case the other runs on the nodes where they matter.
 func (c Clerk) neighbours(ctx context.Context, q query, cases []*verdict.Case) error {
-	byNode := map[string][]verdict.Neighbour{}
-	since := q.until
+	var askers []*verdict.Case
+	var hosts []string
+	var from, to []int64
 	for _, k := range cases {
-		for _, s := range k.Events {
-			if byNode[s.Host] = nil; s.Time.Before(since) {
-				since = s.Time
-			}
+		for host, since := range k.Contested() {
+			askers, hosts = append(askers, k), append(hosts, host)
+			from, to = append(from, since.UnixMicro()), append(to, k.Run.End.Add(verdict.Late).UnixMicro())
 		}
 	}
-	if delete(byNode, ""); len(byNode) == 0 {
+	if len(askers) == 0 {
 		return nil
 	}
-	if q.since.Before(since) {
-		since = q.since
+	type row struct {
+		Question uint64           `ch:"question"`
+		RunID    string           `ch:"run_id"`
+		State    schemas.JobState `ch:"state"`
+		Start    time.Time        `ch:"started"`
+		End      time.Time        `ch:"last_seen"`
+		GPUs     *uint32          `ch:"gpus"`
 	}
-	err := store.Each(ctx, c.DB, `
-		SELECT run_id, job_id, state, start, last_seen, gpus, arrayFilter(n -> n IN @hosts, j.nodes) AS nodes
-		FROM jobs AS j
-		WHERE cluster = @cluster AND start <= @until AND last_seen >= @since AND NOT never_ran AND notEmpty(nodes)`,
-		q.args(store.Args{"hosts": slices.Collect(maps.Keys(byNode)), "since": since.Add(-verdict.Skew), "until": q.until.Add(verdict.Late)}),
-		func(run schemas.Run) error {
-			n := verdict.Neighbour{RunID: run.RunID, JobID: run.JobID, State: run.State, Start: *run.Start, End: run.LastSeen, GPUs: run.GPUs}
-			for _, node := range run.Nodes {
-				byNode[node] = append(byNode[node], n)
+	return store.Each(ctx, c.DB, `
+		SELECT question, run_id, state, started, last_seen, gpus
+		FROM (
+			SELECT run_id, state, assumeNotNull(start) AS started, last_seen, gpus, toString(arrayJoin(arrayFilter(n -> n IN @hosts, nodes))) AS node
+			FROM jobs WHERE cluster = @cluster AND start <= @until AND last_seen >= @since AND NOT never_ran) AS j
+		JOIN (
+			SELECT toUInt64(i - 1) AS question, host, since, until FROM system.one
+			ARRAY JOIN @hosts AS host, @from AS since, @to AS until, range(1, @count + 1) AS i) AS q ON j.node = q.host
+		WHERE toUnixTimestamp64Micro(started) <= until AND toUnixTimestamp64Micro(last_seen) >= since`,
+		q.args(store.Args{
+			"hosts": hosts, "from": from, "to": to, "count": len(hosts),
+			"since": time.UnixMicro(slices.Min(from)), "until": time.UnixMicro(slices.Max(to)),
+		}), func(r row) error {
+			if k, host := askers[r.Question], hosts[r.Question]; r.RunID != k.Run.RunID {
+				if k.Neighbours == nil {
+					k.Neighbours = map[string][]verdict.Neighbour{}
+				}
+				k.Neighbours[host] = append(k.Neighbours[host], verdict.Neighbour{State: r.State, Start: r.Start, End: r.End, GPUs: r.GPUs})
 			}
 			return nil
 		})
-	for _, k := range cases {
-		k.Neighbours = map[string][]verdict.Neighbour{}
-		for _, s := range k.Events {
-			if _, done := k.Neighbours[s.Host]; !done {
-				k.Neighbours[s.Host] = others(byNode[s.Host], &k.Run, s.Time)
-			}
-		}
-	}
-	return err
 }
 
-// others picks the runs that were on a node between its first event and just after the run's end.
-func others(all []verdict.Neighbour, run *schemas.Run, first time.Time) []verdict.Neighbour {
-	if run.End.Before(first) {
-		first = *run.End
-	}
-	since, until := first.Add(-verdict.Skew), run.End.Add(verdict.Late)
-	var picked []verdict.Neighbour
-	for _, n := range all {
-		if !n.End.Before(since) && !n.Start.After(until) && n.RunID != run.RunID {
-			picked = append(picked, n)
-		}
-	}
-	return picked
+// packedRun is a run whose nodes come as one string, which the driver reads many times faster
+// than an array.
+type packedRun struct {
+	record
+	Packed string `ch:"packed_nodes"`
+}
+
+type record = schemas.Run
+
+func packedNodes(array string) string { return "arrayStringConcat(" + array + ", ' ') AS packed_nodes" }
+
+func (p *packedRun) unpack() schemas.Run {
+	p.Nodes = strings.Fields(p.Packed)
+	return p.record
 }
 
 func (c Clerk) peers(ctx context.Context, q query) (*verdict.Peers, error) {
 	var peers []verdict.Peer
 	err := store.Each(ctx, c.DB, `
 		SELECT user, name, state, exit_code, signal, last_seen,
-			if(state = 'failed' OR length(j.nodes) <= @small, arraySlice(j.nodes, 1, @small + 1), []) AS nodes
-		FROM jobs AS j
+			`+packedNodes("if(state = 'failed' OR length(nodes) <= @small, arraySlice(nodes, 1, @small + 1), [])")+`
+		FROM jobs
 		WHERE cluster = @cluster AND last_seen BETWEEN @since AND @until AND end IS NOT NULL AND NOT never_ran
 			AND state IN ('completed', 'failed', 'timeout')
 		ORDER BY last_seen, job_id`,
 		q.args(store.Args{"since": q.since.Add(-verdict.Memory), "until": q.until.Add(verdict.Memory), "small": verdict.SmallRun}),
-		func(run schemas.Run) error {
+		func(packed packedRun) error {
+			run := packed.unpack()
 			peers = append(peers, verdict.Peer{
 				User: run.User, Name: run.Name, Failed: run.State == schemas.StateFailed,
 				Exit: verdict.Exit(run.ExitCode, run.Signal), End: run.LastSeen, Nodes: run.Nodes,

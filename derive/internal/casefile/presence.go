@@ -1,8 +1,12 @@
 package casefile
 
 import (
+	"cmp"
 	"context"
+	"encoding/binary"
+	"fmt"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/inquest-hpc/inquest/derive/internal/verdict"
@@ -71,60 +75,87 @@ func (r Roll) Heard(node string, end time.Time) uint8 {
 	return sum
 }
 
-// minutes has bit n set if the node was heard in minute n of an hour.
-type minutes struct{ logs, beats uint64 }
-
-// activity holds, for each place, its minutes in each hour from first on.
-type activity struct {
-	first time.Time
-	nodes map[string][]minutes
+// minutes has bit n set if a place was heard in minute n of an hour.
+type minutes struct {
+	hour        int32
+	logs, beats uint64
 }
 
-func (c Clerk) activity(ctx context.Context, q query) (activity, error) {
-	type hours struct {
-		Node  string   `ch:"node"`
-		Index []uint32 `ch:"indexes"`
-		Logs  []uint64 `ch:"logs"`
-		Beats []uint64 `ch:"beats"`
+// activity holds each place's minutes, in order of hour. An hour can come more than once.
+type activity map[string][]minutes
+
+func hourOf(t time.Time) int32 { return int32(t.Truncate(time.Hour).Unix() / 3600) }
+
+// activity reads the hours around the cases' ends. A node's rows come as one string of
+// little-endian numbers, which the driver reads many times faster than arrays.
+func (c Clerk) activity(ctx context.Context, q query, cases []*verdict.Case) (activity, error) {
+	const rowBytes = 4 + 8 + 8
+	type row struct {
+		Node   string `ch:"node"`
+		Packed string `ch:"packed"`
 	}
-	a := activity{q.since.Add(-verdict.Reach).Truncate(time.Hour), map[string][]minutes{}}
-	last := q.until.Add(verdict.Reach)
+	var hours []int32
+	for _, k := range cases {
+		hour := hourOf(*k.Run.End)
+		hours = append(hours, hour-1, hour, hour+1)
+	}
+	slices.Sort(hours)
+	a := activity{}
 	err := store.Each(ctx, c.DB, `
-		SELECT node, groupArray(toUInt32(intDiv(toInt64(hour) - @first_second, 3600))) AS indexes,
-			groupArray(toUInt64(log_minutes)) AS logs, groupArray(toUInt64(heartbeat_minutes)) AS beats
-		FROM stored_coverage WHERE cluster = @cluster AND hour BETWEEN @first AND @last AND `+q.onNodes("node")+`
-		GROUP BY node`, q.args(store.Args{"first": a.first, "first_second": a.first.Unix(), "last": last}),
-		func(h hours) error {
-			for _, place := range holders(c.Topology, h.Node) {
-				if a.nodes[place] == nil {
-					a.nodes[place] = make([]minutes, last.Sub(a.first)/time.Hour+1)
-				}
-				for i, index := range h.Index {
-					a.nodes[place][index].logs |= h.Logs[i]
-					a.nodes[place][index].beats |= h.Beats[i]
-				}
+		WITH toInt32(intDiv(toInt64(hour), 3600)) AS number
+		SELECT node, groupConcat(concat(reinterpretAsFixedString(number), reinterpretAsFixedString(toUInt64(log_minutes)),
+			reinterpretAsFixedString(toUInt64(heartbeat_minutes)))) AS packed
+		FROM stored_coverage
+		WHERE cluster = @cluster AND hour BETWEEN @first AND @last AND number IN @hours AND `+q.onNodes("node")+` GROUP BY node`,
+		q.args(store.Args{"first": q.since.Add(-2 * time.Hour), "last": q.until.Add(time.Hour), "hours": slices.Compact(hours)}),
+		func(r row) error {
+			if len(r.Packed)%rowBytes != 0 {
+				return fmt.Errorf("the server packed the hours of %s into %d bytes", r.Node, len(r.Packed))
+			}
+			list, le := make([]minutes, 0, len(r.Packed)/rowBytes), binary.LittleEndian
+			for b := range slices.Chunk([]byte(r.Packed), rowBytes) {
+				list = append(list, minutes{int32(le.Uint32(b)), le.Uint64(b[4:]), le.Uint64(b[12:])})
+			}
+			for _, place := range holders(c.Topology, r.Node) {
+				a[place] = append(a[place], list...)
 			}
 			return nil
 		})
+	for _, list := range a {
+		slices.SortFunc(list, func(a, b minutes) int { return cmp.Compare(a.hour, b.hour) })
+	}
 	return a, err
 }
 
-func (a activity) presence(roll Roll, node string, end time.Time) verdict.Presence {
-	place := roll.topology.Place(node)
-	h := roll.nodes[place]
-	p := verdict.Presence{First: h.First, Last: h.Last, Kernel: h.Kernel}
-	if hours := a.nodes[place]; hours != nil {
-		i := end.Sub(a.first) / time.Hour
-		p.LogBefore, p.LogAfter = closest(end, hours[i-1].logs, hours[i].logs, hours[i+1].logs)
-		p.BeatBefore, p.BeatAfter = closest(end, hours[i-1].beats, hours[i].beats, hours[i+1].beats)
+// presences appends what was heard from each of the run's nodes.
+func (a activity) presences(roll Roll, run *schemas.Run, into []verdict.Presence) []verdict.Presence {
+	first := hourOf(*run.End) - 1
+	for _, node := range run.Nodes {
+		place := roll.topology.Place(node)
+		var logs, beats [3]uint64
+		list := a[place]
+		i, _ := slices.BinarySearchFunc(list, first, func(m minutes, hour int32) int { return cmp.Compare(m.hour, hour) })
+		for ; i < len(list) && list[i].hour < first+3; i++ {
+			logs[list[i].hour-first] |= list[i].logs
+			beats[list[i].hour-first] |= list[i].beats
+		}
+		h := roll.nodes[place]
+		p := verdict.Presence{First: h.First, Last: h.Last, Kernel: h.Kernel}
+		p.LogBefore, p.LogAfter = closest(*run.End, logs)
+		p.BeatBefore, p.BeatAfter = closest(*run.End, beats)
+		into = append(into, p)
 	}
-	return p
+	return into
 }
 
 // closest finds the set minutes nearest to a time, within an hour on each side, given the
 // minutes of its own hour and of those around it. Its own minute counts as before.
-func closest(at time.Time, previous, own, next uint64) (before, after time.Time) {
+func closest(at time.Time, hours [3]uint64) (before, after time.Time) {
 	const hour = 1<<60 - 1
+	if hours == [3]uint64{} {
+		return before, after
+	}
+	previous, own, next := hours[0], hours[1], hours[2]
 	minute, m := at.Truncate(time.Minute), at.UTC().Minute()
 	if past := (own<<(59-m) | previous>>(m+1)) & hour; past != 0 {
 		before = minute.Add(-time.Duration(60-bits.Len64(past)) * time.Minute)

@@ -86,7 +86,7 @@ func (c Clerk) spans(ctx context.Context, q query) (map[spanKey][]span, error) {
 	_, until := farWindow(q.until)
 	spans := map[spanKey][]span{}
 	err := store.Each(ctx, c.DB, `
-		SELECT incident_id, type, blame, scope, subject, nodes, `+store.Columns[schemas.IncidentSpans]()+` FROM incidents
+		SELECT incident_id, type, blame, scope, subject, recovered, nodes, `+store.Columns[schemas.IncidentSpans]()+` FROM incidents
 		WHERE cluster = @cluster AND start < @until AND until >= @since
 			AND (blame = 'shared' OR blame = 'node' AND severity != 'warning') AND arrayExists(n -> `+q.onNodes("n")+`, nodes)`,
 		q.args(store.Args{"since": since, "until": until}), func(r row) error {

@@ -12,13 +12,6 @@ import (
 	"github.com/inquest-hpc/inquest/store"
 )
 
-// What one batch may hold, which bounds memory.
-const (
-	batchRuns  = 40_000
-	batchNodes = 2_000_000
-	batchSpan  = 24 * time.Hour
-)
-
 // row is a row of the verdicts table.
 type row struct {
 	Cluster      string             `ch:"cluster"`
@@ -76,13 +69,9 @@ func Update(ctx context.Context, p *pass.Pass) (err error) {
 	if err != nil {
 		return fmt.Errorf("finding the verdicts in doubt: %w", err)
 	}
-	batches, err := u.batches(ctx, doubts)
-	if err != nil {
-		return err
-	}
-	for _, b := range batches {
-		if err := u.judge(ctx, b); err != nil {
-			return fmt.Errorf("judging the runs that ended on %s: %w", b.Since.Format(time.DateOnly), err)
+	for _, doubt := range doubts {
+		if err := u.judgePeriod(ctx, doubt); err != nil {
+			return err
 		}
 	}
 	if next == u.done {
@@ -166,65 +155,33 @@ func (u *updater) answered(ctx context.Context) ([]period.Period, error) {
 	return periods, err
 }
 
-// batch is the runs last seen from Since and before Until. An hour with too many is split into
-// parts by job id.
-type batch struct {
-	period.Period
-	Runs  uint64 `ch:"runs"`
-	Nodes uint64 `ch:"names"`
-
-	part, parts uint64
-}
-
-// A run that has not changed, and whose record alone decides its verdict, need not be judged again.
-const (
-	needsEvidenceSQL = "(state NOT IN ('completed', 'running', 'pending') AND NOT never_ran)"
-	toJudgeSQL       = "cluster = @cluster AND last_seen >= @since AND last_seen < @until AND (version > @jobs OR " + needsEvidenceSQL + ")"
-)
-
-func (u *updater) batches(ctx context.Context, doubts []period.Period) ([]batch, error) {
-	var batches []batch
-	for _, doubt := range doubts {
-		args := u.args()
-		args["since"], args["until"] = doubt.Since, doubt.Until.Add(time.Microsecond)
-		err := store.Each(ctx, u.DB, `
-			SELECT min(last_seen) AS since, max(last_seen) + INTERVAL 1 MICROSECOND AS until,
-				count() AS runs, sumIf(length(nodes), `+needsEvidenceSQL+`) AS names
-			FROM stored_jobs FINAL WHERE `+toJudgeSQL+` GROUP BY intDiv(toInt64(last_seen), 3600) ORDER BY since`, args,
-			func(hour batch) error {
-				batches = withHour(batches, hour)
-				return nil
-			})
-		if err != nil {
-			return nil, fmt.Errorf("counting the runs to judge: %w", err)
+func (u *updater) judgePeriod(ctx context.Context, doubt period.Period) error {
+	batches, err := u.batches(ctx, doubt)
+	if err != nil {
+		return fmt.Errorf("counting the runs to judge: %w", err)
+	}
+	for _, b := range batches {
+		if err := u.judge(ctx, b); err != nil {
+			return fmt.Errorf("judging the runs that ended from %s on: %w", b.Since.Format(time.DateOnly), err)
 		}
 	}
-	return batches, nil
-}
-
-func withHour(batches []batch, hour batch) []batch {
-	if n := len(batches); n > 0 {
-		last := &batches[n-1]
-		if last.Runs+hour.Runs <= batchRuns && last.Nodes+hour.Nodes <= batchNodes && hour.Until.Sub(last.Since) <= batchSpan {
-			last.Until, last.Runs, last.Nodes = hour.Until, last.Runs+hour.Runs, last.Nodes+hour.Nodes
-			return batches
-		}
-	}
-	hour.parts = 1 + max(hour.Runs/batchRuns, hour.Nodes/batchNodes)
-	for hour.part = 0; hour.part < hour.parts; hour.part++ {
-		batches = append(batches, hour)
-	}
-	return batches
+	return nil
 }
 
 func (u *updater) judge(ctx context.Context, b batch) error {
 	args := u.args()
 	args["since"], args["until"], args["part"], args["parts"] = b.Since, b.Until, b.part, b.parts
-	runs, err := store.Select[schemas.Run](ctx, u.DB, `
+	runs := make([]schemas.Run, 0, b.Runs/b.parts)
+	err := store.Each(ctx, u.DB, `
 		SELECT cluster, scheduler, job_id, raw_id, run_id, user, name, output, start, end, last_seen, state, state_reason,
 			ended_by, exit_code, signal, never_ran, failed_node, gpus, memory_bytes, time_limit,
-			toNullable(coalesce(j.node_count, toUInt32(length(j.nodes)))) AS node_count, if(`+needsEvidenceSQL+`, j.nodes, []) AS nodes
-		FROM stored_jobs AS j FINAL WHERE `+toJudgeSQL+` AND cityHash64(job_id) % @parts = @part`, args)
+			toNullable(coalesce(j.node_count, toUInt32(length(nodes)))) AS node_count, `+packedNodes("if("+needsEvidenceSQL+", nodes, [])")+`
+		FROM stored_jobs AS j FINAL
+		WHERE cluster = @cluster AND last_seen BETWEEN @since AND @until AND `+toJudgeSQL+` AND cityHash64(job_id) % @parts = @part`, args,
+		func(packed packedRun) error {
+			runs = append(runs, packed.unpack())
+			return nil
+		})
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,35 @@ func TestVerdictsFollowWhatArrives(t *testing.T) {
 	w.expect("2=completed")
 }
 
+func TestNearbyLinesGiveConfidence(t *testing.T) {
+	w := newWorld(t)
+	w.heard(-minute, "cn1")
+	w.heard(-3*hour, "cn2")
+	w.heard(40*minute, "cn1", "cn2")
+	w.runs(run("1", "failed", -hour, 0, "cn1"), run("2", "failed", -hour, 0, "cn2"))
+	w.expect("1=application 2=application")
+	if got := w.query("SELECT toString(confidence) FROM verdicts ORDER BY job_id"); !slices.Equal(got, []string{"high", "medium"}) {
+		t.Errorf("the confidences are %q, want high and medium", got)
+	}
+}
+
+func TestWarningsAreIncidentsOnlyAboveTheirThreshold(t *testing.T) {
+	w := newWorld(t)
+	rule, _ := w.Site.Catalogue.Rule("edac-corrected")
+	corrected := func(at time.Duration, node string, count int) schemas.Event {
+		e := event(at, node, "memory.ce warning node DIMM1")
+		e.Rule, e.Count = rule.ID, uint32(count)
+		return e
+	}
+	w.events(corrected(0, "cn1", rule.Threshold.Count-1), corrected(0, "cn2", rule.Threshold.Count-1))
+	w.derive()
+	w.events(corrected(20*hour, "cn2", 1))
+	w.derive()
+	if got := w.query("SELECT subject FROM incidents"); !slices.Equal(got, []string{"cn2"}) {
+		t.Errorf("there are incidents on %q, want only cn2", got)
+	}
+}
+
 func TestOutagesSpanTheirSilence(t *testing.T) {
 	w := newWorld(t)
 	w.heard(-day, "cn1", "cn2", "cn3")

@@ -29,6 +29,8 @@ var (
 	cutOff      = slices.Concat(stuckIO, overwhelmed,
 		[]string{"lustre.conn", "nfs", "gpfs.member", "gpfs.unmount", "gpfs.rdma", "net.cable", "net.errors"})
 	switchedOff = slices.Concat(cutOff, []string{"net.link", "environment", rebootType})
+	// sharable is every type that can be a cause or a symptom.
+	sharable = slices.Concat(switchedOff, []string{"power", "thermal"})
 )
 
 // causes is in order of depth: each can explain those after it.
@@ -54,9 +56,9 @@ type folder struct {
 
 	unit    string
 	pending []burst
-	// sharable holds the spans that must wait until every node has been seen.
-	sharable []*span
-	groups   []*group
+	// waiting holds the spans that must wait until every node has been seen.
+	waiting []*span
+	groups  []*group
 }
 
 // unitOf is the node, or on a BlueGene its midplane, whose 512 cards report each fault in chorus.
@@ -79,8 +81,8 @@ func (f *folder) add(b burst) {
 func (f *folder) finishUnit() {
 	var own []*span
 	for _, s := range spansOf(f.pending, f.threshold) {
-		if s.Blame == schemas.BlameShared || slices.Contains(switchedOff, s.Type) || s.Type == "power" || s.Type == "thermal" {
-			f.sharable = append(f.sharable, s)
+		if s.Blame == schemas.BlameShared || slices.Contains(sharable, s.Type) {
+			f.waiting = append(f.waiting, s)
 		} else {
 			own = append(own, s)
 		}
@@ -140,7 +142,7 @@ func isRecoveryAction(g *group) int {
 // finish returns the incidents, in order of their starts.
 func (f *folder) finish(cluster string) []row {
 	f.finishUnit()
-	sortSpans(f.sharable)
+	sortSpans(f.waiting)
 	for _, c := range causes {
 		own := f.free(func(s *span) bool { return s.Type == c.eventType })
 		groups := f.groupByServer(own)
@@ -165,7 +167,7 @@ func (f *folder) finish(cluster string) []row {
 
 func (f *folder) free(keep func(*span) bool) []*span {
 	var spans []*span
-	for _, s := range f.sharable {
+	for _, s := range f.waiting {
 		if !s.taken && keep(s) {
 			spans = append(spans, s)
 		}

@@ -39,7 +39,7 @@ type Case struct {
 	Events []Sighting
 	// Presence tells what was heard from each of Run.Nodes, in the same order.
 	Presence []Presence
-	// Neighbours holds the other runs on each node that has events.
+	// Neighbours holds the other runs on the nodes, and from the times, that Contested gives.
 	Neighbours map[string][]Neighbour
 	History    History
 }
@@ -86,8 +86,6 @@ func (r *Report) serious() bool {
 
 // Neighbour is another run on one of the nodes.
 type Neighbour struct {
-	RunID string
-	JobID string
 	State schemas.JobState
 	Start time.Time
 	// End is when the run was last seen, if it has not ended.

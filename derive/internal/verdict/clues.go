@@ -82,6 +82,25 @@ func (c *Case) clues() []clue {
 	return clues
 }
 
+// Contested returns the nodes on which it matters who else was there, each with the time from
+// which it does. It matters until Late after the run's end.
+func (c *Case) Contested() map[string]time.Time {
+	var since map[string]time.Time
+	end := *c.Run.End
+	for _, s := range c.Events {
+		near := end.Sub(s.Time) <= Near+Skew && (s.serious() || s.Blame == schemas.BlameJob || isOOM(s.Type))
+		lasting := s.Severity == schemas.SeverityFatal && (end.Sub(c.start()) <= atStart || Ended(c.Run.State) && s.Time.After(c.start()))
+		if _, known := since[s.Host]; known || s.Host == "" || s.Time.After(end.Add(Late)) || !near && !lasting {
+			continue
+		}
+		if since == nil {
+			since = map[string]time.Time{}
+		}
+		since[s.Host] = earlier(s.Time, end).Add(-Skew)
+	}
+	return since
+}
+
 func rank(s schemas.Severity) int {
 	return slices.Index([]schemas.Severity{schemas.SeverityWarning, schemas.SeverityError, schemas.SeverityFatal}, s)
 }

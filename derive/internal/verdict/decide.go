@@ -90,7 +90,7 @@ func (c *Case) nameStall(f *Finding, clues []clue) {
 	})
 	hung := true
 	if open := c.openOutages(end); len(open) > 0 {
-		f.Evidence, f.Next = open, "resubmit once "+service(open[0])+" is back"
+		f.Evidence, f.Next = open, onceBack(open[0])
 		f.Reason += " It was stalled first: " + c.outageClause(open[0]) + "."
 	} else if len(faults) > 0 {
 		f.Evidence, f.Next = sightings(faults), resubmit(blamedHosts(faults))
@@ -266,7 +266,7 @@ func (c *Case) sharedFault(clues []clue) (Finding, bool) {
 		f.Confidence = lower(f.Confidence)
 	}
 	f.Effect, f.IncidentID = schemas.EffectKilled, incidentOf(f.Evidence)
-	f.Next = "resubmit once " + service(first) + " is back"
+	f.Next = onceBack(first)
 	return f, true
 }
 

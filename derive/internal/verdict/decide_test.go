@@ -76,7 +76,7 @@ func restoredAt(at time.Duration) func(*Sighting) {
 
 func neighbour(from, to time.Duration, state schemas.JobState, gpus ...uint32) option {
 	return func(c *Case) {
-		n := Neighbour{JobID: "8", State: state, Start: end.Add(from), End: end.Add(to)}
+		n := Neighbour{State: state, Start: end.Add(from), End: end.Add(to)}
 		if len(gpus) > 0 {
 			n.GPUs = &gpus[0]
 		}
@@ -106,11 +106,20 @@ type row struct {
 
 func with(options ...option) []option { return options }
 
+// decide withholds the neighbours that the case does not ask for, as the store would.
+func decide(c *Case) Finding {
+	if c.Run.End != nil {
+		since, contested := c.Contested()["cn2"]
+		c.Neighbours["cn2"] = slices.DeleteFunc(c.Neighbours["cn2"], func(n Neighbour) bool { return !contested || n.End.Before(since) })
+	}
+	return Decide(c)
+}
+
 func check(t *testing.T, rows []row) {
 	t.Helper()
 	for _, r := range rows {
 		t.Run(r.name, func(t *testing.T) {
-			f := Decide(newCase(r.options...))
+			f := decide(newCase(r.options...))
 			if text := f.Reason + " Next: " + f.Next; f.Verdict != r.verdict || f.Confidence != r.confidence || !strings.Contains(text, r.says) {
 				t.Errorf("got %s (%s): %s\nwant %s (%s) saying %q", f.Verdict, f.Confidence, text, r.verdict, r.confidence, r.says)
 			}

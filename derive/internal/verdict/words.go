@@ -75,12 +75,16 @@ func spread(s Sighting) string {
 	}
 }
 
-// service names the shared thing that failed.
-func service(s Sighting) string {
-	if in := s.Incident; in != nil && in.Scope != schemas.ExtentNode && in.Subject != "" {
-		return fmt.Sprintf("%s %s", in.Scope, in.Subject)
+// onceBack is the next step after a shared fault.
+func onceBack(s Sighting) string {
+	in, service := s.Incident, cmp.Or(s.Device, "the service")
+	if in != nil && in.Scope != schemas.ExtentNode && in.Subject != "" {
+		service = fmt.Sprintf("%s %s", in.Scope, in.Subject)
 	}
-	return cmp.Or(s.Device, "the service")
+	if in != nil && in.Recovered {
+		return "resubmit; " + service + " has recovered"
+	}
+	return "resubmit once " + service + " is back"
 }
 
 // doubt says why a clue is less than proof.

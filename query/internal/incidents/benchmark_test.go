@@ -1,0 +1,162 @@
+package incidents_test
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+
+	"github.com/inquest-hpc/inquest/deploy/deploytest"
+	"github.com/inquest-hpc/inquest/derive"
+	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/env"
+	"github.com/inquest-hpc/inquest/query/internal/incidents"
+	"github.com/inquest-hpc/inquest/query/internal/job"
+	"github.com/inquest-hpc/inquest/query/internal/lemons"
+	"github.com/inquest-hpc/inquest/query/internal/reports"
+	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/store"
+)
+
+func TestMain(m *testing.M) { deploytest.Main(m) }
+
+//go:embed testdata/month.sql
+var monthSQL string
+
+// plainJoin matches every event to the run that was on its node. It joins on the hour as well,
+// with the events as the hash table and without FINAL, which is as fast as it plainly goes.
+const plainJoin = `
+	SELECT count() FROM (
+		SELECT run_id, count() FROM (
+			SELECT run_id, start, end, arrayJoin(nodes) AS node,
+				arrayJoin(range(toUInt32(intDiv(toUInt32(assumeNotNull(start)), 3600)), toUInt32(intDiv(toUInt32(last_seen), 3600) + 1))) AS hour
+			FROM stored_jobs) AS j
+		JOIN (SELECT node, ts, toUInt32(intDiv(toUInt32(ts), 3600)) AS hour FROM stored_ras_events) AS e ON j.node = e.node AND j.hour = e.hour
+		WHERE e.ts BETWEEN j.start AND j.end GROUP BY run_id)
+	SETTINGS query_plan_join_swap_table = false`
+
+// BenchmarkMonth times questions on a simulated month against the plain join, once each.
+// With -short the month has three days.
+func BenchmarkMonth(b *testing.B) {
+	days, ctx := 30, b.Context()
+	if testing.Short() {
+		days = 3
+	}
+	e := loadMonth(b, days)
+	filter := api.Filter{Cluster: "default"}
+	last := time.Date(2025, 3, 1+days, 0, 0, 0, 0, time.UTC)
+	changed := func(since time.Time) func() (int, error) {
+		return func() (int, error) {
+			for _, kind := range []schemas.ChangeKind{schemas.ChangedEvents, schemas.ChangedLogs} {
+				if err := e.DB.RecordChange(ctx, schemas.Change{Cluster: "default", Kind: kind, Since: since, Until: last}); err != nil {
+					return 0, err
+				}
+			}
+			if err := derive.Once(ctx, e.DB, e.Site); err != nil {
+				return 0, err
+			}
+			return count(ctx, e.DB, "SELECT count() FROM verdicts")
+		}
+	}
+	measure(b, "derive", 0, changed(last.AddDate(0, 0, -days)))
+	measure(b, "derive-last-minute", 0, changed(last.Add(-time.Minute)))
+	join := measure(b, "join", 0, func() (int, error) { return count(ctx, e.DB, plainJoin) })
+	measure(b, "incidents", join, func() (int, error) {
+		found, err := incidents.List(ctx, e, api.IncidentsRequest{Filter: filter, Limit: 1_000_000})
+		return len(found), err
+	})
+	measure(b, "lemons", join, func() (int, error) {
+		found, err := lemons.Find(ctx, e, api.LemonsRequest{Filter: filter, Confidence: 0.95})
+		return len(found), err
+	})
+	measure(b, "goodput", join, func() (int, error) {
+		_, err := reports.Goodput(ctx, e, api.PeriodsRequest{ReportRequest: api.ReportRequest{Filter: filter}})
+		return 1, err
+	})
+	measure(b, "impact", join, func() (int, error) {
+		found, err := incidents.Impact(ctx, e, api.ImpactRequest{Filter: api.Filter{Cluster: "default", Nodes: "cn[10000-10063]"}})
+		return len(found.Runs), err
+	})
+	must(b, e.DB.Exec(ctx, `
+		INSERT INTO stored_jobs (cluster, scheduler, job_id, run_id, user, start, end, last_seen, state, nodes, version)
+		SELECT 'default', 'slurm', 'hero', 'hero', 'user1', @last - INTERVAL 1 DAY, @last, @last, 'failed',
+			arrayMap(i -> concat('cn', toString(10000 + i)), range(65536)), 2`, store.Args{"last": last}))
+	failed, err := store.One[string](ctx, e.DB, "SELECT max(job_id) FROM verdicts WHERE verdict = 'application'", nil)
+	must(b, err)
+	for name, id := range map[string]string{"job-64-nodes": failed, "job-65536-nodes": "hero"} {
+		measure(b, name, join, func() (int, error) {
+			answer, err := job.Explain(ctx, e, api.JobRequest{Cluster: "default", ID: id, Runs: 1})
+			return len(answer.Runs), err
+		})
+	}
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func count(ctx context.Context, db *store.DB, query string) (int, error) {
+	n, err := store.One[uint64](ctx, db, query, nil)
+	return int(n), err
+}
+
+func loadMonth(b *testing.B, days int) *env.Env {
+	db, err := store.Open(b.Context(), deploytest.ClickHouse(b))
+	must(b, err)
+	b.Cleanup(func() { _ = db.Close() })
+	for statement := range strings.SplitSeq(monthSQL, ";\n") {
+		must(b, db.Exec(b.Context(), statement, store.Args{"days": days}))
+	}
+	return &env.Env{DB: db, Site: &schemas.Site{Zone: time.UTC}}
+}
+
+// measure reports the time that work takes, its share of the baseline's, and the peak resident
+// memory of this process plus that of ClickHouse.
+func measure(b *testing.B, name string, baseline time.Duration, work func() (answers int, err error)) (took time.Duration) {
+	b.Run(name, func(b *testing.B) {
+		processes := family(b)
+		debug.FreeOSMemory()
+		for _, p := range processes {
+			must(b, os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.PID), []byte("5"), 0)) // resets the peak
+		}
+		for b.Loop() {
+			answers, err := work()
+			must(b, err)
+			b.ReportMetric(float64(answers), "rows")
+		}
+		took = b.Elapsed() / time.Duration(b.N)
+		var peak uint64
+		for _, p := range processes {
+			status, err := p.NewStatus()
+			must(b, err)
+			peak += status.VmHWM
+		}
+		if b.ReportMetric(float64(peak)/1e6, "peak-MB"); baseline > 0 {
+			b.ReportMetric(float64(took)/float64(baseline), "of-join")
+		}
+	})
+	return took
+}
+
+// family returns this process and its children.
+func family(b *testing.B) (members []procfs.Proc) {
+	all, err := procfs.AllProcs()
+	if err != nil {
+		b.Skip("peak memory is read from /proc: ", err)
+	}
+	for _, p := range all {
+		if stat, err := p.Stat(); err == nil && (p.PID == os.Getpid() || stat.PPID == os.Getpid()) {
+			members = append(members, p)
+		}
+	}
+	return members
+}
