@@ -15,6 +15,7 @@ func (a *app) jobCommand() *cobra.Command {
 	var request api.JobRequest
 	var reading readingFlags
 	var from []string
+	var kibana kibanaOptions
 	command := &cobra.Command{
 		Use:   "job ID [--from FILE...]",
 		Short: "Say why a job died",
@@ -35,6 +36,8 @@ The id of an array gives a summary of its tasks by verdict.`,
 				return a.explainFromFiles(command.Context(), request, &reading, append(from, args[1:]...))
 			case len(args) > 1:
 				return usagef("give one job id; files to read go after --from")
+			case kibana.wanted:
+				return a.linkToKibana(command.Context(), request, kibana.url)
 			}
 			return ask(command.Context(), a, api.Job, request, a.printJob)
 		},
@@ -42,6 +45,8 @@ The id of an array gives a summary of its tasks by verdict.`,
 	command.Flags().IntVar(&request.Runs, "runs", 50, "give evidence for the newest `N` runs, and only the verdict for older ones")
 	command.Flags().StringArrayVar(&from, "from", nil, "answer from this `file` and those after it alone, storing nothing")
 	reading.add(command.Flags())
+	kibana.addFlags(command)
+	command.MarkFlagsMutuallyExclusive("from", "kibana")
 	return command
 }
 

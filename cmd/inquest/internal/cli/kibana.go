@@ -57,8 +57,12 @@ type kibanaLink struct {
 	URL   string `json:"url"`
 }
 
-func (a *app) linkToKibana(ctx context.Context, client *api.Client, request api.JobRequest, kibanaURL string) error {
+func (a *app) linkToKibana(ctx context.Context, request api.JobRequest, kibanaURL string) error {
 	site, err := a.settings.Site()
+	if err != nil {
+		return err
+	}
+	client, err := a.client(ctx)
 	if err != nil {
 		return err
 	}
