@@ -24,6 +24,8 @@ func Parse(chunk *wire.Chunk, rows *schemas.Rows) error {
 		case schemas.StartsScontrolRecord(text):
 			add(p, rows, first, record)
 			first, record = line, append(record[:0], text)
+		case len(record) == 1 && text[0] != ' ' && strings.Contains(record[0], "JobName=") && !strings.Contains(record[0], " UserId="):
+			record[0] += "\n" + text
 		case record == nil || !strings.Contains(text, "=") && !strings.HasPrefix(text, " "):
 			rows.Reject(line, text, errors.New("not part of a record that starts with JobId= or NodeName="))
 		default:

@@ -91,6 +91,9 @@ func FieldNamed(name string) Field { return fieldsByName[name] }
 func (f *Fields) Set(field Field, value string) {
 	value = strings.TrimSpace(value)
 	switch old := f[field]; {
+	case field == NodeList && old == "" && value == "":
+		// An empty list says more than a missing column. squeue's reasons have this form too.
+		f[NodeList] = "()"
 	case old == "":
 		f[field] = value
 	case field == JobID && strings.ContainsAny(value, "_+"):

@@ -152,8 +152,7 @@ func (p *Parser) settleWindow(job *schemas.JobRecord, f *Fields, elapsed *time.D
 		job.End = nil
 	}
 	ended := !waiting && !running && (job.State != "" || job.End != nil)
-	noStart := job.Start == nil && (f[Start] == "None" || f[Start] != "" && job.State == schemas.StateCancelled && job.Nodes == nil)
-	if job.NeverRan = ended && job.Step == "" && (isUnassigned(f[NodeList]) || noStart); job.NeverRan || waiting {
+	if job.NeverRan = ended && job.Step == "" && neverRan(job, f); job.NeverRan || waiting {
 		job.Start, job.Nodes, elapsed = nil, nil, nil
 	}
 	if elapsed != nil {
@@ -166,6 +165,20 @@ func (p *Parser) settleWindow(job *schemas.JobRecord, f *Fields, elapsed *time.D
 		}
 		job.Seen = *cmp.Or(job.End, start, &p.readAt)
 	}
+}
+
+// neverRan reports whether the record of an ended job says that it got no nodes. Slurm gives such
+// a job no start, or one equal to its end.
+func neverRan(job *schemas.JobRecord, f *Fields) bool {
+	switch {
+	case isUnassigned(f[NodeList]), f[Start] == "None":
+		return true
+	case job.Nodes != nil || f[Start] == "":
+		return false
+	case job.Start == nil:
+		return job.State == schemas.StateCancelled
+	}
+	return f[NodeList] != "" && job.End != nil && job.Start.Equal(*job.End)
 }
 
 // completeWindow works out from the elapsed time what a dump has no column for.

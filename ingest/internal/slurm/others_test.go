@@ -33,7 +33,8 @@ JobId=78 UserId=ann(1500) GroupId=lab(20) Name= JobState=RESIZING Partition=gpu 
    WorkDir=/w
    StdOut=out/%x-%A_%a.log
 
-JobId=76 JobName=b c UserId=bob(1) GroupId=lab(20) JobState=FAILED ExitCode=2:0 StartTime=2024-01-02T03:00:00 EndTime=2024-01-02T03:01:00 NodeList=n3 WorkDir=/w StdErr=/e StdOut=/o
+JobId=76 JobName=b c
+d UserId=bob(1) GroupId=lab(20) JobState=FAILED ExitCode=2:0 StartTime=2024-01-02T03:00:00 EndTime=2024-01-02T03:01:00 NodeList=n3 WorkDir=/w StdErr=/e StdOut=/o
 NodeName=n3 Arch=x86_64 CoresPerSocket=4
    CPUAlloc=1 CPUTot=8 CPULoad=0.1
    Gres=gpu:a100:4(S:0-1)
@@ -42,12 +43,13 @@ NodeName=n3 Arch=x86_64 CoresPerSocket=4
    Reason=bad fan [root@2024-01-02T01:00:00]
 `,
 		want: `JobID=70_2 Name=a·Partition=b Queue=gpu State=running End=- ExitCode=- Seen=2024-01-02T03:10:00 Nodes=[n1·n2] NodeCount=2 GPUs=- Output=/w/out/a·Partition=b-70_2.log
-		JobID=76 Name=b·c User=bob ExitCode=2 Output=/o Line=15
+		JobID=76 Name=b·c¶d User=bob ExitCode=2 Output=/o Line=15
 		Node=n3 State=draining CPUs=8 GPUs=4 MemoryBytes=1073741824 Reason=bad·fan·[root@2024-01-02T01:00:00]`},
 	{name: "squeue", format: "squeue", text: `JOBID|ST|JOBID|EXIT_CODE|START_TIME|END_TIME|NODELIST(REASON)|TIME_LIMIT
 8_1|F|12|768|2024-01-02T03:00:00|2024-01-02T03:01:00|n1|5:00
-9|PD|9|0|2024-01-03T03:00:00|N/A|(Resources)|1:00:00`,
-		want: "JobID=8_1 RawID=12 State=failed ExitCode=3 Signal=0 TimeLimit=300\nJobID=9 RawID= State=pending Start=- Nodes=-"},
+9|PD|9|0|2024-01-03T03:00:00|N/A|(Resources)|1:00:00
+10|CA|10|0|2024-01-02T03:00:00|2024-01-02T03:00:00||5:00`,
+		want: "JobID=8_1 RawID=12 State=failed ExitCode=3 Signal=0 TimeLimit=300\nJobID=9 RawID= State=pending Start=- Nodes=-\nNeverRan=true Start=-"},
 	{name: "sinfo", format: "sinfo", text: "PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\nbatch*       up   infinite      2  down* n[1-2]\nbatch*       up   infinite      1    mix n3\n",
 		want: "Node=n1 State=down Time=2030-01-01T00:00:00\nNode=n2\nNode=n3 State=up"},
 	{name: "sacct --json of 22.05", format: "slurm-json", text: `{"meta": {"Slurm": {"release": "22.05"}}, "errors": [], "jobs": [
@@ -57,10 +59,11 @@ NodeName=n3 Arch=x86_64 CoresPerSocket=4
  "tres": {"allocated": [{"type": "mem", "name": null, "count": 2048}, {"type": "gres", "name": "gpu", "count": 2}, {"type": "energy", "count": -2}]},
  "steps": [{"step": {"job_id": 75, "id": {"job_id": 75, "step_id": "batch"}, "name": "batch"}, "state": "CANCELLED", "nodes": {"count": 1, "range": "n1"},
    "exit_code": {"status": "SIGNALED", "return_code": null, "signal": {"signal_id": 9}}, "time": {"start": 1700000100, "end": 1700000160},
-   "tres": {"requested": {"max": [{"type": "mem", "count": 4096}]}}}]},
+   "tres": {"requested": {"max": [{"type": "mem", "count": 4096}]}}}, {"step": {"id": 0, "name": "solver"}}]},
 {"job_id": 80, "array": {"job_id": 80, "task_id": null, "task": "0x0A"}, "state": {"current": "PENDING"}}]}`,
 		want: `JobID=70_2 RawID=75 State=failed ExitCode=0 Eligible=- TimeLimit=1800 CPUSeconds=5.5 MemoryBytes=2147483648 GPUs=2 Nodes=[n1·n2]
 		JobID=70_2 Step=batch State=cancelled Signal=9 MaxRSSBytes=4096 Nodes=[n1]
+		JobID=70_2 Step=0 Name=solver
 		JobID=80_1
 		JobID=80_3`},
 	{name: "sacct --json of 23.11", format: "slurm-json", text: `$ sacct --json

@@ -171,19 +171,22 @@ func (s *step) fill(f *slurm.Fields) {
 	f[slurm.MaxRSS] = s.TRES.Requested.Max.count("mem")
 }
 
-// id reads "7.batch", or the {job_id, step_id} of older versions. The special steps are named after their ids.
+// id reads "7.batch", a bare step id, or the {job_id, step_id} of some versions. A special step that
+// is given as a code is named after its id.
 func (s *step) id() string {
-	var whole string
-	if json.Unmarshal(s.Step.ID, &whole) == nil && whole != "" {
-		return whole[strings.IndexByte(whole, '.')+1:]
-	}
+	var id value
 	var parts struct {
 		StepID value `json:"step_id"`
 	}
-	if json.Unmarshal(s.Step.ID, &parts) != nil || parts.StepID == "" || strings.HasPrefix(string(parts.StepID), "42949672") {
+	if json.Unmarshal(s.Step.ID, &parts) == nil {
+		id = parts.StepID
+	} else if json.Unmarshal(s.Step.ID, &id) != nil {
+		id = ""
+	}
+	if id == "" || strings.HasPrefix(string(id), "42949672") {
 		return cmp.Or(string(s.Step.Name), "unknown")
 	}
-	return string(parts.StepID)
+	return string(id[strings.IndexByte(string(id), '.')+1:])
 }
 
 type node struct {
