@@ -55,6 +55,8 @@ func Update(ctx context.Context, p *pass.Pass) (err error) {
 	if u.done, err = store.One[mark](ctx, p.DB, "SELECT cluster, jobs, incidents FROM verdict_marks FINAL WHERE cluster = @cluster", u.args()); err != nil {
 		return err
 	}
+	// A pass that started after this one may have finished first, and moved the mark past its rows.
+	u.done.Jobs, u.done.Incidents = min(u.done.Jobs, p.Version-1), min(u.done.Incidents, p.Version-1)
 	next, err := store.One[mark](ctx, p.DB, `
 		SELECT @cluster AS cluster,
 			assumeNotNull((SELECT max(version) FROM stored_jobs AS j WHERE j.cluster = @cluster AND version >= @jobs)) AS jobs,

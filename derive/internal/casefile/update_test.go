@@ -45,6 +45,27 @@ func TestVerdictsFollowWhatArrives(t *testing.T) {
 	w.expect("2=completed")
 }
 
+func TestAnOvertakenPassStillJudgesItsRuns(t *testing.T) {
+	w := newWorld(t)
+	w.Version = 9
+	w.runs(run("1", "completed", -hour, 0, "cn1"))
+	w.expect("1=completed")
+	w.Version = 5
+	w.runs(run("2", "completed", 9*day, 10*day, "cn1"))
+	w.expect("1=completed 2=completed")
+}
+
+func TestASwitchIsNotItsNodesFault(t *testing.T) {
+	w := newWorld(t)
+	for i := range 9 {
+		down := event(time.Duration(i/8)*hour-second, fmt.Sprint("cn", i), "net.link warning node ib0")
+		down.Rule = "link-down"
+		w.events(down)
+	}
+	w.runs(run("1", "failed", -hour, 0, "cn1"), run("2", "failed", 0, hour, "cn8"))
+	w.expect("1=shared_fault 2=node_fault")
+}
+
 func TestNearbyLinesGiveConfidence(t *testing.T) {
 	w := newWorld(t)
 	w.heard(-minute, "cn1")

@@ -213,7 +213,7 @@ func (f *folder) groupByWave(c cause, spans []*span) []*group {
 		if byServer {
 			return kind{server: s.Device}
 		}
-		return kind{serious: s.serious() && c.eventType != "slurm.node"}
+		return kind{serious: s.serious() && c.eventType == "thermal"} // throttling is no part of a wave of shutdowns
 	}
 	var groups []*group
 	for _, wave := range chains(spans, key, func(s *span) time.Time { return s.First.Add(c.wave) }) {

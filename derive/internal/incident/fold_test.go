@@ -138,7 +138,8 @@ var scenarios = []struct {
 		1h6m cn[100-199] slurm.node fatal node`,
 		[]string{"1-1h6 power shared rack:cn1 cn[100-199] x40[slurm.node:100]", "1-1 power node node:cn500 cn500 x1"}},
 	{"a switch cuts its nodes off from Lustre", `
-		1h cn[110-119] net.link error node ib0
+		1h cn[110-114] net.link error node ib0
+		1h cn[115-119] net.link warning node ib0
 		1h2m cn[110-119] lustre.conn warning shared OST1@oss3
 		2h cn[110-119] net.link ok node ib0
 		2h cn[110-119] lustre.conn ok shared OST1`,
