@@ -29,7 +29,8 @@ CREATE TABLE IF NOT EXISTS stored_ras_events
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(ts)
-PRIMARY KEY (cluster, toStartOfHour(ts), node, ts)
+-- With ts in the primary key too, ClickHouse would test a period against that alone, and not the hour.
+PRIMARY KEY (cluster, toStartOfHour(ts), node)
 ORDER BY (cluster, toStartOfHour(ts), node, ts, stream, line, part)
 TTL toDateTime(intDiv(version, 1000000)) + INTERVAL 10 YEAR
 COMMENT 'One report of a fault, or of a recovery from one';
