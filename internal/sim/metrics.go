@@ -24,7 +24,7 @@ const (
 )
 
 // WriteMetrics writes what collectors would have sent from since to the end of the simulation, in
-// the metrics format: 150 to 400 samples for each node and hour. Nothing comes from a node that is
+// the metrics format: 150 to 450 samples for each node and hour. Nothing comes from a node that is
 // down, or whose logs do not arrive.
 func WriteMetrics(w io.Writer, config Config, truth *Truth, since time.Time) error {
 	runs, absences := map[string][]*Run{}, map[string][]Absence{}
@@ -63,6 +63,7 @@ type meter struct {
 	// waiting holds the runs that have not started, in order of start.
 	waiting, running []*Run
 	absences         []Absence
+	gpuOwners        [slotsPerNode]*Run
 
 	bootID schemas.BootID
 	booted time.Time
@@ -126,7 +127,11 @@ func (m *meter) sample(at time.Time) {
 	seconds := roundsApart.Seconds()
 	var busyCPUs, used float64
 	var gpus [slotsPerNode]float64
-	nextGPU := 0
+	for i, r := range m.gpuOwners {
+		if r != nil && at.After(r.End) {
+			m.gpuOwners[i] = nil
+		}
+	}
 	for _, r := range m.running {
 		slots := slotsPerNode
 		if r.Shared {
@@ -149,8 +154,11 @@ func (m *meter) sample(at time.Time) {
 		id := cmp.Or(r.RawID, r.JobID)
 		m.out.Sample(schemas.Sample{Name: schemas.MetricJobCPU, JobID: id, Value: math.Round(m.jobSeconds[r])})
 		m.out.Sample(schemas.Sample{Name: schemas.MetricJobMemoryUsed, JobID: id, Value: bytes})
-		for ; slots > 0 && nextGPU < m.GPUs; slots, nextGPU = slots-1, nextGPU+1 {
-			gpus[nextGPU] = pace
+		m.grantGPUs(r, slots)
+		for i, owner := range m.gpuOwners {
+			if owner == r {
+				gpus[i] = pace
+			}
 		}
 	}
 	load := busyCPUs / cpusPerNode
@@ -168,10 +176,24 @@ func (m *meter) sample(at time.Time) {
 	}
 }
 
+// grantGPUs gives a new run its GPUs, and names them as its prolog would.
+func (m *meter) grantGPUs(r *Run, count int) {
+	if slices.Contains(m.gpuOwners[:], r) {
+		return
+	}
+	for i := 0; i < m.GPUs && count > 0; i++ {
+		if m.gpuOwners[i] == nil {
+			m.gpuOwners[i], count = r, count-1
+			m.out.Sample(schemas.Sample{Name: schemas.MetricJobGPU, Device: strconv.Itoa(i), JobID: cmp.Or(r.RawID, r.JobID), Value: 1})
+		}
+	}
+}
+
 func (m *meter) sampleGPUs(busy []float64) (watts float64) {
 	const capacity = 80 * gibibyte
 	for i, use := range busy {
 		watts += 70 + 560*use
+		m.out.Value(schemas.MetricGPUIndex, gpuAddresses[i], float64(i))
 		m.out.Value(schemas.MetricGPUUtilization, gpuAddresses[i], math.Round(100*use)/100)
 		m.out.Value(schemas.MetricGPUMemoryUsed, gpuAddresses[i], math.Ceil(use)*capacity/2)
 		m.out.Value(schemas.MetricGPUMemoryTotal, gpuAddresses[i], capacity)

@@ -53,12 +53,13 @@ func Step(ctx context.Context, p *pass.Pass) error {
 				AND node IN (SELECT node FROM stored_boots WHERE cluster = @cluster GROUP BY node, boot_id HAVING min(first_seen) >= @since)
 			WINDOW earlier AS (PARTITION BY node ORDER BY first_seen)
 		)
-		WHERE number > 1 AND first_seen >= @since`, args)
+		WHERE number > 1 AND first_seen >= @since ORDER BY booted`, args)
 	if err != nil || len(boots) == 0 {
 		return err
 	}
+	first, last := boots[0].Booted, boots[len(boots)-1].Booted
 	// Two readings of a boot's time can differ by as much as the node's clock was wrong.
-	args["since"] = slices.MinFunc(boots, func(a, b boot) int { return a.Booted.Compare(b.Booted) }).Booted.Add(-24 * time.Hour)
+	args["since"] = first.Add(-24 * time.Hour)
 	known := map[uint64]schemas.Event{}
 	err = store.Each(ctx, p.DB, "SELECT "+store.Columns[schemas.Event]()+" FROM ras_events WHERE cluster = @cluster AND ts >= @since AND rule = @rule", args,
 		func(e schemas.Event) error {
@@ -76,7 +77,9 @@ func Step(ctx context.Context, p *pass.Pass) error {
 			rows = append(rows, storedEvent{Event: b.event(p.Cluster)})
 		}
 	}
-	return write(ctx, p, rows)
+	// The later steps are told even if nothing is left to write: this may be a failed pass run again.
+	p.Changes = append(p.Changes, schemas.Change{Cluster: p.Cluster, Kind: schemas.ChangedEvents, Since: first, Until: last})
+	return store.Insert(ctx, p.DB, "stored_ras_events", rows)
 }
 
 // event is dated by the boot. The last heartbeat came before the crash, and a job that ended
@@ -92,18 +95,4 @@ func (b boot) event(cluster string) schemas.Event {
 		Message: fmt.Sprintf("the node booted without having shut down; it was last heard at %s UTC", b.LastHeard.UTC().Format(time.DateTime)),
 		Vouched: b.Live, Origin: origin.String(), Stream: b.Stream, Line: b.Line,
 	}
-}
-
-// write also tells the later steps of this pass, and of the next in case this one fails.
-func write(ctx context.Context, p *pass.Pass, rows []storedEvent) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	byTime := func(a, b storedEvent) int { return a.Time.Compare(b.Time) }
-	change := schemas.Change{Cluster: p.Cluster, Kind: schemas.ChangedEvents, Since: slices.MinFunc(rows, byTime).Time, Until: slices.MaxFunc(rows, byTime).Time}
-	p.Changes = append(p.Changes, change)
-	if err := store.Insert(ctx, p.DB, "stored_ras_events", rows); err != nil {
-		return err
-	}
-	return p.DB.RecordChange(ctx, change)
 }

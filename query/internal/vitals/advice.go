@@ -20,12 +20,12 @@ const (
 	shortestAdvised = 5 * 60
 )
 
-// advice tells a run to ask for less only if it got to do its work: one that crashed may not have
-// reached its peak.
+// advice tells a run to ask for less only if it got to do its work: one that crashed, or is still
+// running, may not have reached its peak.
 func (a *assessment) advice() []string {
 	advice := []string{a.memoryPressure()}
 	finished := a.run.State == schemas.StateCompleted || a.run.State == schemas.StateTimeout
-	if a.seconds() >= shortestAdvised {
+	if a.seconds() >= shortestAdvised && (finished || a.run.State == schemas.StateRunning) {
 		advice = append(advice, a.gpuAdvice(), a.cpuAdvice(), a.stragglerAdvice())
 		if finished {
 			advice = append(advice, a.spareMemory())

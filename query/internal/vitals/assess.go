@@ -95,8 +95,8 @@ func (a *assessment) cpu() *api.CPUUsage {
 		over.add(busy.Trend, cpus)
 		a.cpuByNode = append(a.cpuByNode, nodeEfficiency{n.name, busy.mean() / cpus})
 	}
-	// A scheduler says 0 when it does not count, and for a job that is still running.
-	if cpus, used := known(a.run.CPUs), known(a.run.CPUSeconds); covered < 0.5 && cpus > 0 && used > 0 && a.seconds() > 0 {
+	// A scheduler says 0 when it does not count, and counts only the steps that have ended.
+	if cpus, used := known(a.run.CPUs), known(a.run.CPUSeconds); covered < 0.5 && a.run.End != nil && cpus > 0 && used > 0 && a.seconds() > 0 {
 		return &api.CPUUsage{Source: api.FromScheduler, CPUs: cpus, Seconds: used, Efficiency: used / (cpus * a.seconds())}
 	} else if offered == 0 {
 		return nil

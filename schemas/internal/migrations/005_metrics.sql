@@ -1,4 +1,4 @@
--- arrived holds only the day, so that it takes no room.
+-- arrived is rounded up to the hour, so that it takes no room.
 CREATE TABLE IF NOT EXISTS stored_metrics (
     cluster LowCardinality(String) COMMENT 'The cluster, as named by --cluster',
     ts DateTime64(6, 'UTC') COMMENT 'When the sample was taken' CODEC(Delta, ZSTD(1)),
@@ -10,7 +10,7 @@ CREATE TABLE IF NOT EXISTS stored_metrics (
     wrap Float64 COMMENT 'The value at which a counter starts again from 0; 0 if it never does' CODEC(ZSTD(1)),
     boot_id UUID COMMENT 'The boot of the node that a counter belongs to; zeros if unknown' CODEC(ZSTD(1)),
     stream UInt64 COMMENT 'The stream that held the sample' CODEC(ZSTD(1)),
-    arrived DateTime64(6, 'UTC') DEFAULT toStartOfDay(now('UTC')) COMMENT 'The day that the row was stored; it expires by this' CODEC(ZSTD(1))
+    arrived DateTime64(6, 'UTC') DEFAULT toStartOfHour(now('UTC')) + INTERVAL 1 HOUR COMMENT 'The end of the hour in which the row was stored; it expires by this' CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree
 PARTITION BY toDate(ts)

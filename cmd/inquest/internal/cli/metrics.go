@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,20 +60,17 @@ A counter is shown as its rate. With no period and no job, it shows the last hou
 
 func (a *app) printSeries(all []api.Series) {
 	if len(all) == 0 {
-		term.Line(a.stderr, "No samples match. Collectors take them: run 'inquest up' here, or 'inquest collect' on nodes.")
+		term.Line(a.stderr, "No samples match. With no NAME, all metrics are listed. Samples come from 'inquest up' or 'inquest collect'.")
 		return
 	}
 	var rows [][]string
 	first, last := all[0].Points[0].Time, all[0].Points[0].Time
 	for _, s := range all {
-		values := make([]float64, len(s.Points))
-		for i, p := range s.Points {
-			values[i] = p.Value
-			if p.Time.Before(first) {
-				first = p.Time
-			} else if p.Time.After(last) {
-				last = p.Time
-			}
+		if at := s.Points[0].Time; at.Before(first) {
+			first = at
+		}
+		if at := s.Points[len(s.Points)-1].Time; at.After(last) {
+			last = at
 		}
 		perSecond, total := "", ""
 		if s.Counter {
@@ -86,12 +82,29 @@ func (a *app) printSeries(all []api.Series) {
 		rows = append(rows, []string{
 			strings.Join(strings.Fields(s.Name+" "+s.Node+" "+s.Device+" "+s.JobID), " "),
 			quantity(s.Name, s.Minimum) + perSecond, quantity(s.Name, s.Mean) + perSecond, quantity(s.Name, s.Maximum) + perSecond, total,
-			term.Sparkline(values, min(0, slices.Min(values)), slices.Max(values)),
+			pointsLine(s.Points),
 		})
 	}
 	step := time.Duration(all[0].StepSeconds) * time.Second
-	term.Line(a.stdout, "%s to %s, a bar for every %s", a.clock(first), a.clock(last.Add(step)), term.Duration(step))
+	term.Line(a.stdout, "%s to %s, in steps of %s", a.clock(first), a.clock(last.Add(step)), term.Duration(step))
 	term.Table(a.stdout, []string{"METRIC", "MIN", "MEAN", "MAX", "TOTAL", "TREND"}, rows)
+}
+
+// pointsLine leaves a gap where points are over twice as far apart as the closest are.
+func pointsLine(points []api.Point) string {
+	low, high, closest := points[0].Value, points[0].Value, time.Duration(math.MaxInt64)
+	for i, p := range points[1:] {
+		low, high, closest = min(low, p.Value), max(high, p.Value), min(closest, p.Time.Sub(points[i].Time))
+	}
+	var values []float64
+	for i, p := range points {
+		if i > 0 && p.Time.Sub(points[i-1].Time)/2 > closest {
+			values = append(values, math.NaN())
+		}
+		values = append(values, p.Value)
+	}
+	// A range of at least a tenth of the level keeps noise from looking like a trend.
+	return term.Sparkline(values, low, max(high, low+math.Abs(low)/10))
 }
 
 // quantity gives a value of a metric in about three digits.
