@@ -19,57 +19,112 @@ const (
 func (r *run) isTrial() bool { return r.outcome == survived || r.outcome == failed }
 
 // work identifies the runs that are alike: an array, or a user's jobs of one name and size.
-type work struct {
-	user, name, size, array int32
-	retry                   bool
+type work struct{ user, name, size, array int32 }
+
+func (r *run) work() work {
+	if r.array != 0 {
+		return work{user: r.user, array: r.array}
+	}
+	return work{user: r.user, name: r.name, size: r.sizeClass()}
 }
 
-// assessRisks sets each run's risk from how the runs like it fared. Its own node's runs are among
+// record is how the runs of one work fared. Those sent again after a failure are counted apart.
+type record struct {
+	user          *tally
+	fresh, resent tally
+	failureEnds   []int64
+}
+
+func (c *record) tallyFor(r *run) *tally {
+	next, _ := slices.BinarySearch(c.failureEnds, r.submit)
+	if next > 0 && r.submit-c.failureEnds[next-1] <= retryWindow {
+		return &c.resent
+	}
+	return &c.fresh
+}
+
+// assessRisks sets each trial's risk from how the runs like it fared. Its own node's runs are among
 // those, so an array that crashes on one node alone predicts its own failures.
 func (h *history) assessRisks() {
-	works, failures := make([]work, len(h.runs)), map[work][]int64{}
-	for i := range h.runs {
-		r := &h.runs[i]
-		if works[i] = (work{user: r.user, array: r.array}); r.array != 0 {
-			continue
-		}
-		if works[i].name, works[i].size = r.name, r.sizeClass(); r.outcome == failed {
-			failures[works[i]] = append(failures[works[i]], r.end)
-		}
+	type trial struct {
+		*run
+		record *record
+		alike  *tally
 	}
-	for _, ends := range failures {
-		slices.Sort(ends)
-	}
-	var all tally
-	byUser, byWork := tallies[int32]{}, tallies[work]{}
-	for i := range h.runs {
-		r := &h.runs[i]
+	var trials []trial
+	byUser, byWork := tallies[int32]{}, map[work]*record{}
+	for r := range h.runs {
 		if !r.isTrial() {
 			continue
 		}
-		ends := failures[works[i]]
-		next, _ := slices.BinarySearch(ends, r.submit)
-		works[i].retry = next > 0 && r.submit-ends[next-1] <= retryWindow
+		c := byWork[r.work()]
+		if c == nil {
+			c = &record{user: byUser.of(r.user)}
+			byWork[r.work()] = c
+		}
+		if trials = append(trials, trial{run: r, record: c}); r.outcome == failed && r.array == 0 {
+			c.failureEnds = append(c.failureEnds, r.end)
+		}
+	}
+	for _, c := range byWork {
+		slices.Sort(c.failureEnds)
+	}
+	var all tally
+	for i, t := range trials {
 		count := 0.0
-		if r.outcome == failed {
+		if t.outcome == failed {
 			count = 1
 		}
-		all = tally{all.count + count, all.exposure + 1}
-		byUser.add(r.user, count, 1)
-		byWork.add(works[i], count, 1)
+		trials[i].alike = t.record.tallyFor(t.run)
+		trials[i].alike.add(count, 1)
+		t.record.user.add(count, 1)
+		all.add(count, 1)
 	}
-	for i := range h.runs {
-		r := &h.runs[i]
-		r.risk = byWork[works[i]].toward(byUser[r.user].toward(all.toward(0.5, 2), priorRuns), priorRuns)
+	for _, t := range trials {
+		t.risk = t.alike.toward(t.record.user.toward(all.toward(0.5, 2), priorRuns), priorRuns)
 	}
+}
+
+// support is the log of how much likelier a trial's outcome is on a node that ruins this share of runs.
+func (r *run) support(spoilage float64) float64 {
+	if r.outcome == failed {
+		return math.Log1p(spoilage * (1 - r.risk) / r.risk)
+	}
+	return math.Log1p(-spoilage)
+}
+
+// screen marks the nodes that may have an excess of failures. It tries a few shares on all of a
+// node's runs, streaks included, which needs only a sum for each allocation.
+func (h *history) screen() []bool {
+	// About one ordinary node in a hundred has this much support, and a lemon needs twice as much.
+	const enough = 2.5
+	spoilages := [...]float64{minSpoilage, 0.12, 0.3, 0.7}
+	sums := make([][len(spoilages)]float64, len(h.nodes.names))
+	for _, a := range h.allocations {
+		var support [len(spoilages)]float64
+		for i := range a.runs {
+			for j := 0; j < len(spoilages) && a.runs[i].isTrial(); j++ {
+				support[j] += a.runs[i].support(spoilages[j])
+			}
+		}
+		for _, number := range a.nodes {
+			for j := range support {
+				sums[number][j] += support[j]
+			}
+		}
+	}
+	marked := make([]bool, len(sums))
+	for number := range sums {
+		marked[number] = slices.Max(sums[number][:]) >= enough
+	}
+	return marked
 }
 
 // trials returns the node's runs that count as separate tests of it. One user's failures come in
 // streaks, and the scheduler gives each the node that the last has just freed.
-func (h *history) trials(n *node) []*run {
+func (n *node) trials() []*run {
 	trials, quietUntil := make([]*run, 0, len(n.runs)), map[int32]int64{}
-	for _, i := range n.runs {
-		r := &h.runs[i]
+	for _, r := range n.runs {
 		if !r.isTrial() {
 			continue
 		}
@@ -130,11 +185,7 @@ func restsOnOneUser(trials []*run, spoilage float64) bool {
 	support := map[int32]float64{}
 	var top int32
 	for _, r := range trials {
-		if r.outcome == failed {
-			support[r.user] += math.Log1p(spoilage * (1 - r.risk) / r.risk)
-		} else {
-			support[r.user] += math.Log1p(-spoilage)
-		}
+		support[r.user] += r.support(spoilage)
 		top = r.user
 	}
 	for user, sum := range support {

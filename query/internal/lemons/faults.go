@@ -20,10 +20,10 @@ func (n *node) faults() []*run {
 	var firsts []*run
 	var previous *run
 	for _, r := range n.kills {
-		if r.explained {
+		if r.fault.explained {
 			continue
 		}
-		if previous == nil || r.end-previous.end > sameFault && (r.incident == "" || r.incident != previous.incident) {
+		if previous == nil || r.end-previous.end > sameFault && (r.fault.incident == "" || r.fault.incident != previous.fault.incident) {
 			firsts = append(firsts, r)
 		}
 		previous = r
@@ -39,9 +39,9 @@ type faultRates struct {
 }
 
 func (f *faultRates) add(r *run, count, exposure float64) {
-	f.all = tally{f.all.count + count, f.all.exposure + exposure}
-	f.byQueue.add(r.queue, count, exposure)
-	f.byUser.add([2]int32{r.queue, r.user}, count, exposure)
+	f.all.add(count, exposure)
+	f.byQueue.of(r.queue).add(count, exposure)
+	f.byUser.of([2]int32{r.queue, r.user}).add(count, exposure)
 }
 
 func (f *faultRates) of(r *run) float64 {
@@ -55,8 +55,8 @@ func (f *faultRates) of(r *run) float64 {
 // node of its run, so a node that runs wide jobs is expected to have more.
 func (h *history) expectFaults(nodes []node) {
 	rates := faultRates{byQueue: tallies[int32]{}, byUser: tallies[[2]int32]{}}
-	for i := range h.runs {
-		rates.add(&h.runs[i], 0, h.runs[i].hours()*float64(len(h.runs[i].nodes)))
+	for r := range h.runs {
+		rates.add(r, 0, r.hours()*float64(len(r.nodes)))
 	}
 	total := 0
 	for i := range nodes {
@@ -69,17 +69,19 @@ func (h *history) expectFaults(nodes []node) {
 		for _, r := range faults {
 			weight := min(1, limit/float64(len(faults))) / float64(len(r.suspects()))
 			rates.add(r, weight, 0)
-			if len(r.culprits) == 0 {
+			if len(r.fault.culprits) == 0 {
 				unplaced += weight
 			}
 		}
 	}
 	unplacedShare := unplaced / (rates.all.count + 1)
-	for i := range h.runs {
-		r := &h.runs[i]
-		expected := rates.of(r) * r.hours() * (1 + unplacedShare*float64(len(r.nodes)-1))
-		for _, number := range r.nodes {
-			nodes[number].expectedFaults += expected
+	for _, a := range h.allocations {
+		expected := 0.0
+		for i := range a.runs {
+			expected += rates.of(&a.runs[i]) * a.runs[i].hours()
+		}
+		for _, number := range a.nodes {
+			nodes[number].expectedFaults += expected * (1 + unplacedShare*float64(len(a.nodes)-1))
 		}
 	}
 }

@@ -36,13 +36,18 @@ type run struct {
 	submit, start, end       int64
 	outcome                  outcome
 	nodes                    []int32
-	// culprits are the nodes blamed for a killed run, if any are known.
-	culprits            []int32
-	incident, faultType string
+	// fault is set for a killed run.
+	fault *fault
 
 	// risk is the predicted chance that the run fails unexplained.
 	risk float64
-	// explained is set once a lemon accounts for the kill.
+}
+
+// fault is what is known of what killed a run.
+type fault struct {
+	culprits            []int32
+	incident, eventType string
+	// explained is set once a lemon accounts for it.
 	explained bool
 }
 
@@ -53,8 +58,8 @@ func (r *run) sizeClass() int32 { return int32(bits.Len(uint(len(r.nodes) - 1)))
 
 // suspects are the nodes that a kill counts against.
 func (r *run) suspects() []int32 {
-	if len(r.culprits) > 0 {
-		return r.culprits
+	if len(r.fault.culprits) > 0 {
+		return r.fault.culprits
 	}
 	return r.nodes
 }
@@ -78,43 +83,52 @@ func (d *dictionary) number(name string) int32 {
 	return number
 }
 
-// history is one cluster's runs.
+// history is one cluster's runs. They are kept by allocation, so that work on every node costs
+// as much as the distinct node lists do, however often each was used.
 type history struct {
+	allocations []allocation
+	nodes       dictionary
+}
+
+// allocation is the runs that had just these nodes.
+type allocation struct {
+	nodes []int32
 	runs  []run
-	nodes dictionary
+}
+
+func (h *history) add(nodes []int32, runs ...run) {
+	for i := range runs {
+		runs[i].nodes = nodes
+	}
+	h.allocations = append(h.allocations, allocation{nodes, runs})
+}
+
+// runs yields every run, always in the same order.
+func (h *history) runs(yield func(*run) bool) {
+	for _, a := range h.allocations {
+		for i := range a.runs {
+			if !yield(&a.runs[i]) {
+				return
+			}
+		}
+	}
 }
 
 // node is what one node has been through.
 type node struct {
 	number int32
-	// runs are indexes into the history, in order of their starts.
-	runs  []int32
+	// kills are in order of their ends.
 	kills []*run
 	// expectedFaults is how many faults an ordinary node would have had in its place.
 	expectedFaults float64
+	// runs are in order of their starts, and are gathered only for a node that is to be examined.
+	runs []*run
 }
 
-// byNode files each run under its nodes.
+// byNode files each kill under its suspects.
 func (h *history) byNode() []node {
-	order, sizes := make([]int32, len(h.runs)), make([]int, len(h.nodes.names))
-	for i := range h.runs {
-		order[i] = int32(i)
-		for _, number := range h.runs[i].nodes {
-			sizes[number]++
-		}
-	}
-	slices.SortFunc(order, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(h.runs[a].start, h.runs[b].start), cmp.Compare(h.runs[a].tieBreaker, h.runs[b].tieBreaker))
-	})
-	nodes := make([]node, len(sizes))
-	for i := range nodes {
-		nodes[i] = node{number: int32(i), runs: make([]int32, 0, sizes[i])}
-	}
-	for _, i := range order {
-		r := &h.runs[i]
-		for _, number := range r.nodes {
-			nodes[number].runs = append(nodes[number].runs, i)
-		}
+	nodes := make([]node, len(h.nodes.names))
+	for r := range h.runs {
 		if r.outcome == killed {
 			for _, number := range r.suspects() {
 				nodes[number].kills = append(nodes[number].kills, r)
@@ -122,23 +136,51 @@ func (h *history) byNode() []node {
 		}
 	}
 	for i := range nodes {
-		slices.SortStableFunc(nodes[i].kills, func(a, b *run) int { return cmp.Compare(a.end, b.end) })
+		nodes[i].number = int32(i)
+		slices.SortFunc(nodes[i].kills, func(a, b *run) int {
+			return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.tieBreaker, b.tieBreaker))
+		})
 	}
 	return nodes
+}
+
+func (h *history) gatherRuns(nodes []node, wanted []bool) {
+	for _, a := range h.allocations {
+		for _, number := range a.nodes {
+			for i := 0; wanted[number] && i < len(a.runs); i++ {
+				nodes[number].runs = append(nodes[number].runs, &a.runs[i])
+			}
+		}
+	}
+	for i := range nodes {
+		slices.SortFunc(nodes[i].runs, byStart)
+	}
+}
+
+func byStart(a, b *run) int {
+	return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.tieBreaker, b.tieBreaker))
 }
 
 // tally is how often something happened, out of how much opportunity.
 type tally struct{ count, exposure float64 }
 
-// tallies keeps a tally for each group.
-type tallies[K comparable] map[K]tally
+func (t *tally) add(count, exposure float64) {
+	t.count, t.exposure = t.count+count, t.exposure+exposure
+}
 
-func (t tallies[K]) add(group K, count, exposure float64) {
+// tallies keeps a tally for each group.
+type tallies[K comparable] map[K]*tally
+
+func (t tallies[K]) of(group K) *tally {
 	sum := t[group]
-	t[group] = tally{sum.count + count, sum.exposure + exposure}
+	if sum == nil {
+		sum = &tally{}
+		t[group] = sum
+	}
+	return sum
 }
 
 // toward is the tally's rate, drawn toward a prior rate as if that had been seen over this exposure.
-func (t tally) toward(prior, exposure float64) float64 {
+func (t *tally) toward(prior, exposure float64) float64 {
 	return (t.count + prior*exposure) / (t.exposure + exposure)
 }

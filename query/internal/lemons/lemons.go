@@ -25,7 +25,7 @@ func Find(ctx context.Context, e *env.Env, request api.LemonsRequest) ([]api.Lem
 	if err != nil {
 		return nil, err
 	}
-	if len(h.runs) == 0 {
+	if len(h.allocations) == 0 {
 		return nil, api.NotFound("cluster %s has no runs with a node list in that period, so no node can be judged: import job records", request.Cluster)
 	}
 	findings := slices.DeleteFunc(h.rank(request.Confidence), func(f *finding) bool {
@@ -88,8 +88,8 @@ func hundredths(x float64) float64 { return math.Round(100*x) / 100 }
 func commonestTypes(faults []*run) []string {
 	counts := map[string]int{}
 	for _, r := range faults {
-		if r.faultType != "" {
-			counts[r.faultType]++
+		if r.fault.eventType != "" {
+			counts[r.fault.eventType]++
 		}
 	}
 	names := slices.AppendSeq([]string{}, maps.Keys(counts))

@@ -2,35 +2,30 @@ package lemons
 
 import (
 	"context"
+	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/store"
 )
 
-// runsQuery sends names that are only compared as hashes, and lists as joined text, which is
-// several times cheaper to read. Only the verdicts of runs that died are joined.
-const runsQuery = `
+// allocationsQuery sends each distinct node list once, with its runs packed into one string.
+// Names that are only compared go as hashes. Only the verdicts of runs that died are joined.
+const allocationsQuery = `
+	WITH multiIf(
+		j.state IN ('completed', 'timeout'), @survived,
+		v.points_to = 'shared_fault', @censored,
+		v.verdict = 'node_fault', @killed,
+		v.verdict != '' AND j.state = 'failed', @failed,
+		@censored)::UInt8 AS outcome
 	SELECT
-		multiIf(
-			j.state IN ('completed', 'timeout'), @survived,
-			v.points_to = 'shared_fault', @censored,
-			v.verdict = 'node_fault', @killed,
-			v.verdict != '' AND j.state = 'failed', @failed,
-			@censored)::UInt8 AS outcome,
-		if(outcome IN (@failed, @killed), j.job_id, '') AS id,
-		toInt32(cityHash64(j.run_id)) AS tie_breaker,
-		toInt32(cityHash64(j.user)) AS user_key,
-		toInt32(cityHash64(j.name)) AS name_key,
-		toInt32(cityHash64(j.queue, ifNull(j.gpus, 0) > 0)) AS queue_key,
-		if(j.parent_id = '', 0, toInt32(cityHash64(j.parent_id)))::Int32 AS array_key,
-		toUnixTimestamp64Second(assumeNotNull(ifNull(j.submit, j.start))) AS submit_second,
-		toUnixTimestamp64Second(assumeNotNull(j.start)) AS start_second,
-		toUnixTimestamp64Second(j.last_seen) AS end_second,
-		arrayStringConcat(j.nodes, '\n') AS node_list,
-		v.culprit_list AS culprit_list,
-		v.incident_id AS incident,
-		toString(v.fault_type) AS fault
+		arrayStringConcat(any(j.nodes), '\n') AS node_list,
+		arrayStringConcat(groupArray(formatRowNoNewline('RowBinary',
+			outcome, toInt32(cityHash64(j.run_id)), toInt32(cityHash64(j.user)), toInt32(cityHash64(j.name)),
+			toInt32(cityHash64(j.queue, ifNull(j.gpus, 0) > 0)), toInt32(if(j.parent_id = '', 0, cityHash64(j.parent_id))),
+			toUInt32(assumeNotNull(ifNull(j.submit, j.start))), toUInt32(assumeNotNull(j.start)), toUInt32(j.last_seen),
+			if(outcome IN (@failed, @killed), j.job_id, ''), v.culprit_list, v.incident_id, v.fault_type))) AS runs
 	FROM jobs AS j
 	LEFT ANY JOIN (
 		SELECT run_id, verdict, points_to, incident_id, fault_type, arrayStringConcat(fault_nodes, '\n') AS culprit_list
@@ -38,40 +33,58 @@ const runsQuery = `
 		WHERE cluster = @cluster AND last_seen >= @since AND last_seen < @until AND verdict IN ('node_fault', 'application', 'unknown')
 	) AS v ON v.run_id = j.run_id
 	WHERE j.cluster = @cluster AND j.last_seen >= @since AND j.last_seen < @until
-		AND j.start IS NOT NULL AND notEmpty(j.nodes) AND NOT j.never_ran`
-
-type runRow struct {
-	Outcome    uint8  `ch:"outcome"`
-	JobID      string `ch:"id"`
-	TieBreaker int32  `ch:"tie_breaker"`
-	User       int32  `ch:"user_key"`
-	Name       int32  `ch:"name_key"`
-	Queue      int32  `ch:"queue_key"`
-	Array      int32  `ch:"array_key"`
-	Submit     int64  `ch:"submit_second"`
-	Start      int64  `ch:"start_second"`
-	End        int64  `ch:"end_second"`
-	Nodes      string `ch:"node_list"`
-	Culprits   string `ch:"culprit_list"`
-	Incident   string `ch:"incident"`
-	Fault      string `ch:"fault"`
-}
+		AND j.start IS NOT NULL AND notEmpty(j.nodes) AND NOT j.never_ran
+	GROUP BY cityHash64(j.nodes)
+	SETTINGS max_bytes_before_external_group_by = 400000000, max_block_size = 8192`
 
 func load(ctx context.Context, db *store.DB, filter api.Filter) (*history, error) {
+	type row struct {
+		Nodes string `ch:"node_list"`
+		Runs  string `ch:"runs"`
+	}
 	since, until := filter.Period()
 	args := store.Args{
 		"cluster": filter.Cluster, "since": since, "until": until,
 		"survived": uint8(survived), "failed": uint8(failed), "killed": uint8(killed), "censored": uint8(censored),
 	}
 	h := &history{}
-	return h, store.Each(ctx, db, runsQuery, args, func(row runRow) error {
-		h.runs = append(h.runs, run{
-			jobID: row.JobID, tieBreaker: row.TieBreaker, user: row.User, name: row.Name, queue: row.Queue, array: row.Array,
-			submit: row.Submit, start: row.Start, end: row.End, outcome: outcome(row.Outcome),
-			nodes: h.numberNodes(row.Nodes), culprits: h.numberNodes(row.Culprits), incident: row.Incident, faultType: row.Fault,
-		})
+	var runs []run
+	return h, store.Each(ctx, db, allocationsQuery, args, func(allocation row) error {
+		runs = runs[:0]
+		for packed := unpacker(allocation.Runs); len(packed) > 0; {
+			runs = append(runs, h.unpackRun(&packed))
+		}
+		h.add(h.numberNodes(allocation.Nodes), slices.Clone(runs)...)
 		return nil
 	})
+}
+
+// unpackRun reads the fields in the order of the query.
+func (h *history) unpackRun(u *unpacker) run {
+	r := run{
+		outcome: outcome(u.take(1)[0]), tieBreaker: u.hash(), user: u.hash(), name: u.hash(), queue: u.hash(), array: u.hash(),
+		submit: u.second(), start: u.second(), end: u.second(), jobID: u.text(),
+	}
+	if culprits, incident, eventType := u.text(), u.text(), u.text(); r.outcome == killed {
+		r.fault = &fault{culprits: h.numberNodes(culprits), incident: incident, eventType: eventType}
+	}
+	return r
+}
+
+// unpacker reads ClickHouse's RowBinary format.
+type unpacker []byte
+
+func (u *unpacker) take(size int) (taken []byte) {
+	taken, *u = (*u)[:size], (*u)[size:]
+	return taken
+}
+
+func (u *unpacker) hash() int32   { return int32(binary.LittleEndian.Uint32(u.take(4))) }
+func (u *unpacker) second() int64 { return int64(binary.LittleEndian.Uint32(u.take(4))) }
+
+func (u *unpacker) text() string {
+	size, header := binary.Uvarint(*u)
+	return string(u.take(header + int(size))[header:])
 }
 
 func (h *history) numberNodes(list string) []int32 {

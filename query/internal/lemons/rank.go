@@ -30,8 +30,8 @@ type finding struct {
 
 func (f *finding) surprise() float64 { return max(f.faultSurprise, f.excess.surprise) }
 
-func (h *history) examine(n *node) *finding {
-	f := &finding{node: n, faults: n.faults(), trials: h.trials(n)}
+func (n *node) examine() *finding {
+	f := &finding{node: n, faults: n.faults(), trials: n.trials()}
 	f.faultSurprise = faultSurprise(len(f.faults), n.expectedFaults)
 	if f.excess = fitExcess(f.trials); f.excess.spoilage > 0 && restsOnOneUser(f.trials, f.excess.spoilage) {
 		f.excess = excess{}
@@ -45,7 +45,7 @@ func (h *history) examine(n *node) *finding {
 // rank returns the nodes that are lemons with at least this confidence, the surest first.
 // A confidence is one minus the chance that any ordinary node of the cluster would look so bad.
 func (h *history) rank(confidence float64) []*finding {
-	if len(h.runs) == 0 {
+	if len(h.allocations) == 0 {
 		return nil
 	}
 	nodes := h.byNode()
@@ -54,9 +54,15 @@ func (h *history) rank(confidence float64) []*finding {
 	correction := math.Log(testsPerNode * float64(len(nodes)))
 	threshold := correction - math.Log1p(-confidence)
 
+	wanted := h.screen()
+	for i := range nodes {
+		wanted[i] = wanted[i] || faultSurprise(len(nodes[i].faults()), nodes[i].expectedFaults) >= threshold
+	}
+	h.gatherRuns(nodes, wanted)
+
 	var suspects, lemons []*finding
 	for i := range nodes {
-		if f := h.examine(&nodes[i]); f.surprise() >= threshold {
+		if f := nodes[i].examine(); f.surprise() >= threshold {
 			suspects = append(suspects, f)
 		}
 	}
@@ -68,18 +74,19 @@ func (h *history) rank(confidence float64) []*finding {
 		lemon := suspects[0]
 		lemon.confidence = -math.Expm1(correction - lemon.surprise())
 		lemons = append(lemons, lemon)
-		suspects = h.reexamine(suspects[1:], lemon, threshold)
+		suspects = reexamine(suspects[1:], lemon, threshold)
 	}
 	return lemons
 }
 
 // reexamine lets a lemon account for its runs, and returns the suspects that still stand out.
-func (h *history) reexamine(suspects []*finding, lemon *finding, threshold float64) []*finding {
+func reexamine(suspects []*finding, lemon *finding, threshold float64) []*finding {
 	touched := map[int32]bool{}
-	for _, i := range lemon.node.runs {
-		r := &h.runs[i]
+	for _, r := range lemon.node.kills {
+		r.fault.explained = true
+	}
+	for _, r := range lemon.node.runs {
 		r.risk = 1 - (1-r.risk)*(1-lemon.excess.spoilage)
-		r.explained = r.explained || slices.Contains(r.suspects(), lemon.node.number)
 		for _, number := range r.nodes {
 			touched[number] = true
 		}
@@ -88,7 +95,7 @@ func (h *history) reexamine(suspects []*finding, lemon *finding, threshold float
 	for _, before := range suspects {
 		after := before
 		if touched[before.node.number] {
-			after = h.examine(before.node)
+			after = before.node.examine()
 		}
 		if after.surprise() >= threshold {
 			remaining = append(remaining, after)

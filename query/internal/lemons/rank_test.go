@@ -19,7 +19,7 @@ func cluster(width int, change func(r *run, first int, random *rand.Rand)) *hist
 	}
 	for slot := range int64(180) {
 		for first := int(slot) % width; first+width <= 64; first += width {
-			r := run{jobID: fmt.Sprint(len(h.runs)), user: random.Int32N(12), submit: slot * 4 * hour}
+			r := run{jobID: fmt.Sprint(len(h.allocations)), fault: &fault{}, user: random.Int32N(12), submit: slot * 4 * hour}
 			r.start, r.end = r.submit, r.submit+2*hour
 			for i := range width {
 				r.nodes = append(r.nodes, int32(first+i))
@@ -28,7 +28,7 @@ func cluster(width int, change func(r *run, first int, random *rand.Rand)) *hist
 				r.outcome = failed
 			}
 			change(&r, first, random)
-			h.runs = append(h.runs, r)
+			h.add(r.nodes, r)
 		}
 	}
 	return h
@@ -39,7 +39,7 @@ func unchanged(*run, int, *rand.Rand) {}
 // burst adds 300 runs of one user on cn07, a minute apart.
 func burst(h *history, end outcome, array int32) *history {
 	for i := range int64(300) {
-		h.runs = append(h.runs, run{user: 3, array: array, nodes: []int32{7}, submit: 60 * i, start: 60 * i, end: 60*i + 10, outcome: end})
+		h.add([]int32{7}, run{user: 3, array: array, fault: &fault{}, submit: 60 * i, start: 60 * i, end: 60*i + 10, outcome: end})
 	}
 	return h
 }
