@@ -8,6 +8,7 @@ import (
 
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/wire"
+	"github.com/inquest-hpc/inquest/store/internal/eventblock"
 	"github.com/inquest-hpc/inquest/store/internal/logblock"
 	"github.com/inquest-hpc/inquest/store/internal/native"
 	"github.com/inquest-hpc/inquest/store/internal/structs"
@@ -20,7 +21,7 @@ type Batch struct {
 
 	logs    logblock.Lines
 	metrics metricsBatch
-	events  []schemas.Event
+	events  eventblock.Events
 	jobs    []storedJobRecord
 	nodes   []storedNodeRecord
 	workers []storedWorkerRecord
@@ -62,7 +63,9 @@ func (db *DB) NewBatch() *Batch {
 }
 
 // Size is roughly the memory that the batch's rows take, in bytes.
-func (b *Batch) Size() int { return b.logs.Size() + b.metrics.samples.Size() + b.structBytes }
+func (b *Batch) Size() int {
+	return b.logs.Size() + b.events.Size() + b.metrics.samples.Size() + b.structBytes
+}
 
 // Add copies in the rows of one chunk.
 func (b *Batch) Add(rows *schemas.Rows) {
@@ -80,9 +83,9 @@ func (b *Batch) Add(rows *schemas.Rows) {
 		b.changes.touch(cluster, schemas.ChangedLogs, time.UnixMicro(first))
 		b.changes.touch(cluster, schemas.ChangedLogs, time.UnixMicro(last))
 	}
-	for _, event := range rows.Events {
-		b.events = keep(b, b.events, event)
-		b.changes.touch(cluster, schemas.ChangedEvents, event.Time)
+	for i := range rows.Events {
+		b.events.Add(&rows.Events[i])
+		b.changes.touch(cluster, schemas.ChangedEvents, rows.Events[i].Time)
 	}
 	var position uint32
 	for i, record := range rows.Jobs {
@@ -145,7 +148,7 @@ func (b *Batch) Flush(ctx context.Context) error {
 	if err := b.flushLogs(ctx); err != nil {
 		return err
 	}
-	if err := flush(ctx, b.db, "stored_ras_events", &b.events); err != nil {
+	if err := b.flushEvents(ctx); err != nil {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_job_records", &b.jobs); err != nil {
@@ -194,6 +197,15 @@ func (b *Batch) flushLogs(ctx context.Context) error {
 		return err
 	}
 	b.logs.Reset()
+	return nil
+}
+
+func (b *Batch) flushEvents(ctx context.Context) error {
+	b.events.Encode(&b.block)
+	if err := b.insertBlock(ctx, "stored_ras_events"); err != nil {
+		return err
+	}
+	b.events.Reset()
 	return nil
 }
 

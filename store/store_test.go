@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/inquest-hpc/inquest/deploy/deploytest"
@@ -202,5 +204,29 @@ func TestProcessesCanMigrateTogether(t *testing.T) {
 	}
 	if err := group.Wait(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestEventsKeepEveryField(t *testing.T) {
+	db, _ := open(t)
+	at := time.Date(2025, 3, 1, 10, 0, 0, 1000, time.UTC)
+	want := []schemas.Event{{Cluster: "c", Time: at, Attrs: map[string]string{}}, {
+		Cluster: "c", Time: at, Node: "n", Reporter: "r", Type: "t", Severity: "s", Blame: "b", Count: 1, Message: "m", Device: "d", JobID: "j",
+		Attrs: map[string]string{"code": "79", "pid": ""}, Recovery: true, Rule: "u", Generation: 2, Vouched: true, Origin: "o",
+		UptimeMicros: 3, Stream: 4, Line: 5, Part: 6,
+	}}
+	for field, value := range reflect.ValueOf(want[1]).Fields() {
+		if value.IsZero() {
+			t.Errorf("give %s a value here, so that its column is checked", field.Name)
+		}
+	}
+	batch := db.NewBatch()
+	batch.Add(&schemas.Rows{Events: want})
+	if err := batch.Flush(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	got, err := store.Select[schemas.Event](t.Context(), db, "SELECT "+store.Columns[schemas.Event]()+" FROM ras_events ORDER BY line", nil)
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
 	}
 }

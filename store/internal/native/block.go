@@ -103,6 +103,8 @@ func (b *Block) LowCardinality(name string, words *Dictionary, key func(row int)
 type Dictionary struct {
 	keys  map[string]uint32
 	words []string
+	// last is the key most recently asked for, which most columns ask for again.
+	last uint32
 }
 
 func (d *Dictionary) init() {
@@ -116,12 +118,16 @@ func (d *Dictionary) Key(word string) uint32 {
 	if word == "" {
 		return 0
 	}
+	if d.last != 0 && d.words[d.last] == word {
+		return d.last
+	}
 	key, known := d.keys[word]
 	if !known {
 		d.init()
 		key, word = uint32(len(d.words)), strings.Clone(word)
 		d.keys[word], d.words = key, append(d.words, word)
 	}
+	d.last = key
 	return key
 }
 
@@ -137,5 +143,5 @@ func (d *Dictionary) Word(key uint32) string {
 func (d *Dictionary) Reset() {
 	d.init()
 	clear(d.keys)
-	d.words = d.words[:1]
+	d.words, d.last = d.words[:1], 0
 }
