@@ -22,6 +22,13 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// Scripts have no home folder, and so no npm settings to fetch the engine with.
+	services, err := deploy.Attach(t.Context(), deploy.Options{DataDir: t.TempDir(), ClickHouse: true, Disposable: true})
+	if err != nil {
+		t.Fatal(err)
+	} else if err := services.Close(); err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
