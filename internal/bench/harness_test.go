@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,15 +15,15 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/inquest-hpc/inquest/deploy"
+	"github.com/inquest-hpc/inquest/internal/bench/peer"
 	"github.com/inquest-hpc/inquest/internal/sim"
 	"github.com/inquest-hpc/inquest/internal/testenv"
 	"github.com/inquest-hpc/inquest/store"
 )
 
-const (
-	floodLines = 2_000_000
-	megabyte   = 1e6
-)
+const megabyte = 1e6
+
+var floodLines = flag.Int("lines", 2_000_000, "lines in the benchmarks' file")
 
 func TestMain(m *testing.M) {
 	deploy.RunChild()
@@ -72,18 +73,22 @@ type services struct {
 }
 
 // withServices stops them before it returns, so that their merges slow no later contestant.
-func withServices(b *testing.B, clickHouse bool, work func(services)) {
+func withServices(b *testing.B, work func(services)) {
 	s := services{dir: b.TempDir()}
 	var err error
-	s.Services, err = deploy.Attach(b.Context(), deploy.Options{DataDir: s.dir, Kafka: true, ClickHouse: clickHouse})
+	s.Services, err = deploy.Attach(b.Context(), deploy.Options{DataDir: s.dir, Kafka: true, ClickHouse: true})
 	must(b, err)
 	defer s.Close()
-	if clickHouse {
-		s.db, err = store.Open(b.Context(), s.ClickHouseURL)
-		must(b, err)
-		defer s.db.Close()
-	}
+	s.db, err = store.Open(b.Context(), s.ClickHouseURL)
+	must(b, err)
+	defer s.db.Close()
 	work(s)
+}
+
+func startPlainKafka(b *testing.B) *peer.Kafka {
+	kafka, err := peer.StartKafka(b.TempDir())
+	must(b, err)
+	return kafka
 }
 
 func (s services) number(b *testing.B, query string) uint64 {
@@ -138,7 +143,7 @@ func (c *child) stop(b *testing.B) (cpu time.Duration, peak float64) {
 
 func await(b *testing.B, what string, done func() bool) {
 	b.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatal("gave up waiting for " + what)
 		}

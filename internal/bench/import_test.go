@@ -20,7 +20,7 @@ type importRun struct {
 const bytesOnDisk = `SELECT sum(bytes_on_disk) AS n FROM system.parts WHERE active AND table = '%s'`
 
 func runImport(b *testing.B, inquest, file string, lines int) (run importRun) {
-	withServices(b, true, func(s services) {
+	withServices(b, func(s services) {
 		began := time.Now()
 		c := start(b, exec.CommandContext(b.Context(), inquest, "import", "--data", s.dir, file))
 		ended := make(chan error, 1)
@@ -46,9 +46,9 @@ func runImport(b *testing.B, inquest, file string, lines int) (run importRun) {
 }
 
 func runPeerStack(b *testing.B, file string, lines int) (elapsed time.Duration, bytes uint64) {
-	withServices(b, true, func(s services) {
-		kafka, err := peer.NewKafka(b.Context(), s.KafkaURL)
-		must(b, err)
+	kafka := startPlainKafka(b)
+	defer kafka.Close()
+	withServices(b, func(s services) {
 		for _, statement := range kafka.Statements() {
 			must(b, s.db.Exec(b.Context(), statement, nil))
 		}
@@ -70,23 +70,24 @@ func runPeerStack(b *testing.B, file string, lines int) (elapsed time.Duration, 
 // Inquest's time includes classifying and deriving.
 func BenchmarkFileToRows(b *testing.B) {
 	testenv.Program(b, "rsyslogd")
-	inquest, file := program(b, "inquest"), writeFlood(b, floodLines)
+	lines := *floodLines
+	inquest, file := program(b, "inquest"), writeFlood(b, lines)
 	for b.Loop() {
-		ours := runImport(b, inquest, file, floodLines)
-		theirs, theirBytes := runPeerStack(b, file, floodLines)
+		ours := runImport(b, inquest, file, lines)
+		theirs, theirBytes := runPeerStack(b, file, lines)
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(floodLines/ours.elapsed.Seconds(), "lines/s")
-		b.ReportMetric(floodLines/theirs.Seconds(), "peer-lines/s")
+		b.ReportMetric(float64(lines)/ours.elapsed.Seconds(), "lines/s")
+		b.ReportMetric(float64(lines)/theirs.Seconds(), "peer-lines/s")
 		b.ReportMetric(theirs.Seconds()/ours.elapsed.Seconds(), "times-peer")
-		b.ReportMetric(float64(ours.bytesOnDisk)/floodLines, "disk-B/line")
-		b.ReportMetric(float64(theirBytes)/floodLines, "peer-disk-B/line")
+		b.ReportMetric(float64(ours.bytesOnDisk)/float64(lines), "disk-B/line")
+		b.ReportMetric(float64(theirBytes)/float64(lines), "peer-disk-B/line")
 	}
 }
 
 // BenchmarkImportMemory shows whether memory stays flat at ten times the input.
 func BenchmarkImportMemory(b *testing.B) {
 	inquest := program(b, "inquest")
-	for _, lines := range []int{floodLines, 10 * floodLines} {
+	for _, lines := range []int{*floodLines, 10 * *floodLines} {
 		b.Run(fmt.Sprint(lines), func(b *testing.B) {
 			file := writeFlood(b, lines)
 			for b.Loop() {

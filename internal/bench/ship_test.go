@@ -29,62 +29,59 @@ type shipment struct {
 
 // shipWithInquest runs inquest-collect, with its sensors on, until Kafka holds every line.
 func shipWithInquest(b *testing.B, collect string, load shipment) (cpu time.Duration, peak float64) {
-	withServices(b, false, func(s services) {
-		kafka, err := bus.New(s.KafkaURL)
-		must(b, err)
-		defer kafka.Close()
-		c := start(b, exec.CommandContext(b.Context(), collect, "--kafka", s.KafkaURL, "--state", b.TempDir(), "--tail", load.file))
-		load.write()
-		// Counting lines means decoding, which waits until the topic is at rest so as not to compete.
-		logs := []schemas.Kind{schemas.KindLogs}
-		var before, still int64
-		await(b, "the topic to come to rest", func() bool {
-			messages, _ := kafka.Lag(b.Context(), "count", logs) // The topic may not exist yet.
-			if still++; messages != before || messages == 0 {
-				before, still = messages, 0
-			}
-			return still >= 3
-		})
-		ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
-		defer cancel()
-		var shipped int64
-		must(b, kafka.Consume(ctx, bus.Group{Name: "count", Kinds: logs, Log: slog.Default()}, func(ctx context.Context, session *bus.Session) error {
-			defer cancel()
-			var chunk wire.Chunk
-			for shipped < load.lines && ctx.Err() == nil {
-				select {
-				case record := <-session.Records:
-					if wire.Decode(&chunk, record.Value) == nil {
-						shipped += int64(bytes.Count(chunk.Payload, []byte("\n")))
-					}
-				case <-ctx.Done():
-				}
-			}
-			return nil
-		}))
-		if cpu, peak = c.stop(b); shipped != load.lines {
-			b.Fatalf("%d of %d lines were shipped: %s", shipped, load.lines, &c.output)
+	kafka := startPlainKafka(b)
+	defer kafka.Close()
+	c := start(b, exec.CommandContext(b.Context(), collect, "--kafka", kafka.Address(), "--state", b.TempDir(), "--tail", load.file))
+	load.write()
+	var before, still int64
+	await(b, "the topic to be at rest for longer than a poll", func() bool {
+		messages := kafka.Messages(bus.Topic(schemas.KindLogs))
+		if still++; messages != before || messages == 0 {
+			before, still = messages, 0
 		}
+		return still >= 15
 	})
+	cpu, peak = c.stop(b)
+	if shipped := countLines(b, kafka.Address(), before); shipped != load.lines {
+		b.Fatalf("%d of %d lines were shipped: %s", shipped, load.lines, &c.output)
+	}
 	return cpu, peak
+}
+
+func countLines(b *testing.B, address string, messages int64) (lines int64) {
+	kafka, err := bus.New(address)
+	must(b, err)
+	defer kafka.Close()
+	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
+	defer cancel()
+	group := bus.Group{Name: "count", Kinds: []schemas.Kind{schemas.KindLogs}, Log: slog.Default()}
+	must(b, kafka.Consume(ctx, group, func(ctx context.Context, session *bus.Session) error {
+		defer cancel()
+		var chunk wire.Chunk
+		for ; messages > 0; messages-- {
+			select {
+			case record := <-session.Records:
+				if wire.Decode(&chunk, record.Value) == nil {
+					lines += int64(bytes.Count(chunk.Payload, []byte("\n")))
+				}
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	}))
+	return lines
 }
 
 func shipWithRsyslog(b *testing.B, load shipment) (cpu time.Duration, peak float64) {
 	testenv.Program(b, "rsyslogd")
-	withServices(b, false, func(s services) {
-		kafka, err := peer.NewKafka(b.Context(), s.KafkaURL)
-		must(b, err)
-		rsyslog, err := kafka.Rsyslog(b.Context(), b.TempDir(), load.file)
-		must(b, err)
-		c := start(b, rsyslog)
-		load.write()
-		await(b, "rsyslog's lines", func() bool {
-			shipped, _ := kafka.Lines(b.Context()) // The client may not know the topic yet.
-			return shipped >= load.lines
-		})
-		cpu, peak = c.stop(b)
-	})
-	return cpu, peak
+	kafka := startPlainKafka(b)
+	defer kafka.Close()
+	rsyslog, err := kafka.Rsyslog(b.Context(), b.TempDir(), load.file)
+	must(b, err)
+	c := start(b, rsyslog)
+	load.write()
+	await(b, "rsyslog's lines", func() bool { return kafka.Messages(peer.Topic) >= load.lines })
+	return c.stop(b)
 }
 
 // nodeExporterPeak is node_exporter's peak memory after some scrapes, with its default collectors.
@@ -125,8 +122,8 @@ func compareShippers(b *testing.B, load func() shipment) {
 
 // BenchmarkShipBacklog compares whole processes' CPU for a file that is already written.
 func BenchmarkShipBacklog(b *testing.B) {
-	file := writeFlood(b, floodLines)
-	compareShippers(b, func() shipment { return shipment{file, floodLines, func() {}} })
+	file := writeFlood(b, *floodLines)
+	compareShippers(b, func() shipment { return shipment{file, int64(*floodLines), func() {}} })
 }
 
 // BenchmarkShipLive does so for a file that grows by 20,000 lines a second, a line to a write.
