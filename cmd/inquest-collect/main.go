@@ -38,6 +38,10 @@ func main() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)
 	}
+	// Shipping makes little garbage, so collecting it early costs little and keeps the heap small.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 	if len(os.Args) > 1 && os.Args[1] == "hook" {
 		collector.Hook(context.Background(), "inquest-collect", os.Args[2:], os.Stdout, os.Stderr)
 		return

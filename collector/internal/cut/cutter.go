@@ -28,6 +28,8 @@ type Position struct {
 type Cutter struct {
 	// NULBytes and CutBytes count what was dropped since Reset.
 	NULBytes, CutBytes int64
+	// Small asks for chunks of about a third of the limit, which take less memory to encode.
+	Small bool
 
 	source io.Reader
 	format schemas.Format
@@ -52,7 +54,7 @@ func (c *Cutter) Reset(source io.Reader, format schemas.Format, from Position) {
 	if c.text == nil {
 		c.text = make([]byte, 0, wire.MaxPayload)
 	}
-	*c = Cutter{source: source, format: format, next: from, text: c.text[:0], drops: c.drops[:0]}
+	*c = Cutter{Small: c.Small, source: source, format: format, next: from, text: c.text[:0], drops: c.drops[:0]}
 }
 
 // Position is the place after the last chunk returned. Save it only once that chunk is delivered.
@@ -122,6 +124,9 @@ func (c *Cutter) discardHandedOut() {
 func (c *Cutter) fill() (atEnd bool, err error) {
 	const full = wire.MaxPayload - 1 // Leaves room to end a partial line.
 	for len(c.text) < full {
+		if c.Small && c.format.Complete == nil && c.lineStart >= wire.MaxLine/2 {
+			break
+		}
 		start := len(c.text)
 		n, err := c.source.Read(c.text[start:min(full, start+wire.MaxLine)])
 		c.text = c.text[:start+n]

@@ -23,6 +23,8 @@ type Head struct {
 
 // ReadHead reads the first lines of a source that stands at its start. It resets the cutter.
 func (c *Cutter) ReadHead(source io.Reader) (Head, error) {
+	defer func(small bool) { c.Small = small }(c.Small)
+	c.Small = false // Every reader must see the same head.
 	c.Reset(source, schemas.Format{}, Position{})
 	chunk, err := c.Next(true)
 	if err != nil && !errors.Is(err, io.EOF) {

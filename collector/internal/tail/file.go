@@ -177,11 +177,11 @@ func (v *visit) send(f *file, kind schemas.Kind, chunk *wire.Chunk, p progress) 
 		if v.encoded, err = wire.Append(v.encoded[:0], chunk); err != nil {
 			return err
 		}
-		message = bytes.Clone(v.encoded)
+		message = v.encoded
 	}
 	v.dog.pause()
 	defer v.dog.resume()
-	if err := v.shipper.put(v.ctx, parcel{kind, message, f.entry, p}); err != nil {
+	if err := v.shipper.put(parcel{kind, message, f.entry, p}); err != nil {
 		return err
 	}
 	v.ledger.update(func() { f.read = p })

@@ -13,7 +13,7 @@ import (
 
 const (
 	// chunksPerVisit keeps a large backlog in one file from holding up the others.
-	chunksPerVisit = 8
+	chunksPerVisit = 32
 	nulWarning     = "skipped NUL bytes, as left by a writer without O_APPEND whose file was truncated, or by a crash"
 )
 

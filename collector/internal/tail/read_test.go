@@ -1,7 +1,7 @@
 package tail
 
 import (
-	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -237,19 +237,30 @@ func TestBadSettingsAndCheckpointsAreRefused(t *testing.T) {
 	}
 }
 
-func TestOutageHoldsABoundedBacklogInMemory(t *testing.T) {
+func TestReadingWaitsWhileKafkaIsAway(t *testing.T) {
 	s := newScene(t, "messages")
-	tailer, err := New(s.Env, s.config)
-	s.must(err)
-	shipper := newShipper(s.Env, tailer.ledger, tailer.waits)
-	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	queued := 0
-	for ; shipper.put(ctx, parcel{message: make([]byte, 100<<10)}) == nil; queued += 100 << 10 {
-		if queued > queueBytes {
-			t.Fatal("the queue has no limit")
+	var tailer *Tailer
+	s.adjust = func(t *Tailer) { tailer = t }
+	var text strings.Builder
+	for range 1000 {
+		text.WriteString(strings.TrimSpace(lines("noise", 1)))
+		for range 200 {
+			text.WriteString(rand.Text())
 		}
+		text.WriteString("\n")
 	}
+	s.append("messages", text.String())
+	s.Down.Store(true)
+	s.start()
+	s.Await("several failed sends", func() bool { return s.Refusals.Load() >= 3 })
+	e := tailer.ledger.entries()[0]
+	tailer.ledger.update(func() {
+		if read, sent := e.read.Next.Position.Bytes, e.Sent.Next.Position.Bytes; read > int64(text.Len()/2) || sent != 0 {
+			t.Errorf("of %d bytes, %d are held and %d count as sent", text.Len(), read, sent)
+		}
+	})
+	s.Down.Store(false)
+	s.Expect(text.String())
 }
 
 func TestFileThatSpansYearsStartsInTheRightOne(t *testing.T) {

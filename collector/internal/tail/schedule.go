@@ -14,7 +14,8 @@ type scheduler struct {
 	*Tailer
 	folders map[string]*turn
 	queue   []*turn
-	idle    chan *workspace
+	// idle holds a token for each worker that is free.
+	idle    chan struct{}
 	found   chan []string
 	done    chan *turn
 	watcher *watcher
@@ -30,11 +31,11 @@ type turn struct {
 
 func newScheduler(t *Tailer) *scheduler {
 	s := &scheduler{
-		Tailer: t, folders: map[string]*turn{}, idle: make(chan *workspace, workers),
+		Tailer: t, folders: map[string]*turn{}, idle: make(chan struct{}, workers),
 		found: make(chan []string), done: make(chan *turn, workers), watcher: newWatcher(t),
 	}
 	for range workers {
-		s.idle <- &workspace{}
+		s.idle <- struct{}{}
 	}
 	for _, e := range t.ledger.entries() {
 		if tn := s.add(filepath.Dir(e.Origin)); tn != nil {
@@ -74,7 +75,7 @@ func (s *scheduler) run(ctx context.Context) {
 	poll := time.NewTicker(s.config.Poll)
 	defer poll.Stop()
 	for {
-		var idle <-chan *workspace
+		var idle <-chan struct{}
 		if len(s.queue) > 0 {
 			idle = s.idle
 		}
@@ -90,8 +91,8 @@ func (s *scheduler) run(ctx context.Context) {
 			for _, path := range paths {
 				s.add(path)
 			}
-		case space := <-idle:
-			s.start(ctx, space)
+		case <-idle:
+			s.start(ctx)
 		case tn := <-s.done:
 			s.finish(tn)
 		}
@@ -109,18 +110,19 @@ func (s *scheduler) wake(path string) {
 	}
 }
 
-func (s *scheduler) start(ctx context.Context, space *workspace) {
+func (s *scheduler) start(ctx context.Context) {
 	tn := s.queue[0]
 	if tn.queued, s.queue = false, s.queue[1:]; s.addHung(tn.device, 0) >= hungPerDevice {
-		s.idle <- space
+		s.idle <- struct{}{}
 		return
 	}
 	tn.busy = true
 	go func() {
-		v := &visit{folder: tn.folder, ctx: ctx, workspace: space, dog: s.newWatchdog(tn.folder)}
+		v := &visit{folder: tn.folder, ctx: ctx, workspace: workspaces.Get().(*workspace), dog: s.newWatchdog(tn.folder)}
 		tn.more = v.run()
+		workspaces.Put(v.workspace)
 		if v.dog.finish() {
-			defer func() { s.idle <- space }()
+			defer func() { s.idle <- struct{}{} }()
 		}
 		select {
 		case s.done <- tn:
@@ -199,7 +201,7 @@ func (s *scheduler) newWatchdog(f *folder) *watchdog {
 	w := &watchdog{s: s, device: f.device, warning: make(chan *time.Timer, 1)}
 	w.timer = time.AfterFunc(s.waits.hung, func() {
 		s.addHung(w.device, 1)
-		s.idle <- &workspace{}
+		s.idle <- struct{}{}
 		w.warning <- time.AfterFunc(s.waits.hungWarning, func() {
 			s.env.Log.Warn("a folder does not answer: is its mount hung? Other folders are still read", "folder", f.path)
 		})

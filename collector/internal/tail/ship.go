@@ -3,19 +3,19 @@ package tail
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/inquest-hpc/inquest/collector/internal/source"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
 const (
-	// queueBytes bounds the encoded chunks that wait for Kafka. It holds the largest one twice.
-	queueBytes = 2 << 20
-	// fullBatch is worth a request without waiting for more.
-	fullBatch = queueBytes / 4
+	// fullBatch is worth a request without waiting for more. One batch fills while another is
+	// sent, and readers then wait, so this also bounds the memory that an outage takes.
+	fullBatch = 384 << 10
+	// parcelWeight is a parcel's own memory, counted so that empty ones are bounded too.
+	parcelWeight = 512
 )
 
 // parcel is a chunk, and the progress that is certain once Kafka has it. The chunk may be absent.
@@ -26,76 +26,106 @@ type parcel struct {
 	progress progress
 }
 
+// batch is parcels, and the memory of their messages, which is used again for the next but one.
+type batch struct {
+	parcels []parcel
+	memory  []byte
+	weight  int
+}
+
 // shipper sends the chunks of all files together, in order, and moves their checkpoints afterwards.
 type shipper struct {
-	env     *source.Env
-	ledger  *ledger
-	waits   waits
-	room    *semaphore.Weighted
-	parcels chan parcel
-	failing bool
+	env    *source.Env
+	ledger *ledger
+	waits  waits
+	// begun and full each get one signal for a batch.
+	begun, full chan struct{}
+	failing     bool
+
+	mu      sync.Mutex
+	room    *sync.Cond
+	filling batch
+	stopped bool
 }
 
 func newShipper(env *source.Env, l *ledger, w waits) *shipper {
-	return &shipper{env: env, ledger: l, waits: w, room: semaphore.NewWeighted(queueBytes), parcels: make(chan parcel, 64)}
+	s := &shipper{env: env, ledger: l, waits: w, begun: make(chan struct{}, 1), full: make(chan struct{}, 1)}
+	s.room = sync.NewCond(&s.mu)
+	return s
 }
 
-// weight counts a parcel's own memory too, so that empty ones are bounded.
-func (p *parcel) weight() int64 { return int64(len(p.message)) + 512 }
-
-// put waits for room. It fails only when ctx ends.
-func (s *shipper) put(ctx context.Context, p parcel) error {
-	if err := s.room.Acquire(ctx, p.weight()); err != nil {
-		return err
+// put copies in a parcel once there is room. It fails only when the shipper has stopped.
+func (s *shipper) put(p parcel) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.filling.weight >= fullBatch && !s.stopped {
+		s.room.Wait()
 	}
-	select {
-	case s.parcels <- p:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	if s.stopped {
+		return context.Canceled
 	}
+	b := &s.filling
+	if b.weight == 0 {
+		s.begun <- struct{}{}
+	}
+	if start := len(b.memory); p.message != nil {
+		b.memory = append(b.memory, p.message...)
+		p.message = b.memory[start:]
+	}
+	b.parcels = append(b.parcels, p)
+	if b.weight += len(p.message) + parcelWeight; b.weight >= fullBatch {
+		s.full <- struct{}{}
+	}
+	return nil
 }
 
 func (s *shipper) run(ctx context.Context) {
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.stopped = true
+		s.room.Broadcast()
+	})
 	save := time.NewTicker(s.waits.save)
 	defer save.Stop()
-	var batch []parcel
+	var sending batch
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case <-save.C:
 			s.report(s.ledger.save())
-		case first := <-s.parcels:
-			batch = s.gather(append(batch[:0], first))
-			if s.send(ctx, batch) != nil {
+		case <-s.begun:
+			select {
+			case <-s.full:
+			case <-time.After(s.waits.gather):
+			}
+			if sending = s.swap(sending); s.send(ctx, sending.parcels) != nil {
 				return
 			}
-			clear(batch)
 		}
 	}
 }
 
-func (s *shipper) gather(batch []parcel) []parcel {
-	timeout := time.After(s.waits.gather)
-	for size := batch[0].weight(); size < fullBatch; size += batch[len(batch)-1].weight() {
-		select {
-		case p := <-s.parcels:
-			batch = append(batch, p)
-		case <-timeout:
-			return batch
-		}
+// swap returns the batch that was filling, and lets readers fill the one that was sent.
+func (s *shipper) swap(sent batch) batch {
+	clear(sent.parcels)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	filled := s.filling
+	s.filling = batch{parcels: sent.parcels[:0], memory: sent.memory[:0]}
+	if len(s.full) > 0 {
+		<-s.full
 	}
-	return batch
+	s.room.Broadcast()
+	return filled
 }
 
-func (s *shipper) send(ctx context.Context, batch []parcel) error {
+func (s *shipper) send(ctx context.Context, parcels []parcel) error {
 	// A full disk is when logs matter most, so they go out even if their reading cannot be saved.
 	s.report(s.ledger.pin())
 	messages := map[schemas.Kind][][]byte{}
-	var weight int64
-	for i := range batch {
-		p := &batch[i]
-		if weight += p.weight(); p.message != nil {
+	for i := range parcels {
+		if p := &parcels[i]; p.message != nil {
 			messages[p.kind] = append(messages[p.kind], p.message)
 		}
 	}
@@ -106,11 +136,10 @@ func (s *shipper) send(ctx context.Context, batch []parcel) error {
 		}
 	}
 	s.ledger.update(func() {
-		for i := range batch {
-			batch[i].entry.Sent = batch[i].progress
+		for i := range parcels {
+			parcels[i].entry.Sent = parcels[i].progress
 		}
 	})
-	s.room.Release(weight)
 	return nil
 }
 

@@ -85,6 +85,8 @@ type workspace struct {
 	scratch [4096]byte
 }
 
+var workspaces = sync.Pool{New: func() any { return &workspace{cutter: cut.Cutter{Small: true}} }}
+
 // New checks config and loads the checkpoints.
 func New(env *source.Env, config Config) (t *Tailer, err error) {
 	t = &Tailer{env: env, config: config, waits: defaultWaits, fs: system{}, notify: newInotify, hung: map[string]int{}}

@@ -56,8 +56,8 @@ module(load="omkafka")
 template(name="line" type="string" string="%%rawmsg%%")
 input(type="imfile" file=%q tag="file:" ruleset="ship")
 ruleset(name="ship") {
-  action(type="omkafka" broker=[%q] topic=%q template="line" partitions.auto="on" resubmitOnFailure="on"
-    confParam=["compression.codec=lz4", "linger.ms=20", "queue.buffering.max.messages=10000000"] topicConfParam=["acks=all"])
+  action(type="omkafka" broker=[%q] topic=%q template="line" partitions.auto="on"
+    confParam=["compression.codec=lz4", "linger.ms=20", "queue.buffering.max.messages=1000000"] topicConfParam=["acks=all"])
 }
 `, dir, glob, k.Address(), Topic)
 	path := filepath.Join(dir, "rsyslog.conf")
