@@ -124,6 +124,17 @@ func TestBatchOfManyNodesAndMonths(t *testing.T) {
 	wantRows(t, db, "SELECT toString(countIf(node = 'n' || message AND message = toString(line) AND pid = line)) FROM logs", "600")
 }
 
+func TestPeriodReadsOnlyItsHours(t *testing.T) {
+	db, _ := open(t)
+	lines := make([]schemas.LogLine, 400_000)
+	for i := range lines {
+		lines[i] = schemas.LogLine{Micros: time.Date(2025, 3, 1, i/10_000, 0, i%3600, 0, time.UTC).UnixMicro(), Node: fmt.Sprint("n", i%1000), Line: uint64(i)}
+	}
+	write(t, db, 1, lines...)
+	wantRows(t, db, `SELECT toString(count()) FROM logs WHERE cluster = 'c' AND ts >= '2025-03-01 10:00:00' AND ts < '2025-03-01 11:00:00'
+		SETTINGS max_rows_to_read = 50000`, "10000")
+}
+
 func TestFailedFlushCanBeRepeated(t *testing.T) {
 	db, _ := open(t)
 	batch := db.NewBatch()

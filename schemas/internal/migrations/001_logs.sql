@@ -21,7 +21,8 @@ CREATE TABLE IF NOT EXISTS stored_logs (
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMM(ts)
-PRIMARY KEY (cluster, toStartOfHour(ts), node, ts)
+-- With ts itself in the primary key, ClickHouse would not use the hour to skip data.
+PRIMARY KEY (cluster, toStartOfHour(ts), node)
 ORDER BY (cluster, toStartOfHour(ts), node, ts, stream, line)
 TTL toDateTime(arrived) + INTERVAL 90 DAY
 COMMENT 'One row per log line';
