@@ -20,7 +20,7 @@ const allocationsQuery = `
 		v.verdict != '' AND j.state = 'failed', @failed,
 		@censored)::UInt8 AS outcome
 	SELECT
-		arrayStringConcat(any(j.nodes), '\n') AS node_list,
+		arrayStringConcat(j.nodes, '\n') AS node_list,
 		arrayStringConcat(groupArray(formatRowNoNewline('RowBinary',
 			outcome, toInt32(cityHash64(j.run_id)), toInt32(cityHash64(j.user)), toInt32(cityHash64(j.name)),
 			toInt32(cityHash64(j.queue, ifNull(j.gpus, 0) > 0)), toInt32(if(j.parent_id = '', 0, cityHash64(j.parent_id))),
@@ -34,7 +34,7 @@ const allocationsQuery = `
 	) AS v ON v.run_id = j.run_id
 	WHERE j.cluster = @cluster AND j.last_seen >= @since AND j.last_seen < @until
 		AND j.start IS NOT NULL AND notEmpty(j.nodes) AND NOT j.never_ran
-	GROUP BY cityHash64(j.nodes)
+	GROUP BY node_list
 	SETTINGS max_bytes_before_external_group_by = 400000000, max_block_size = 8192`
 
 func load(ctx context.Context, db *store.DB, filter api.Filter) (*history, error) {
