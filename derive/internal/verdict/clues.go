@@ -46,7 +46,7 @@ func (k clue) serious() bool { return k.Report.serious() || k.wasUp }
 
 func (c *Case) linkWasUp(s Sighting) bool {
 	return (s.Rule == "link-down" || s.Rule == "cable-unplugged") && c.Run.Start != nil &&
-		s.Time.After(c.Run.Start.Add(Skew)) && !s.Time.After(c.Run.End.Add(Skew)) &&
+		s.Time.After(c.Run.Start.Add(-Skew)) && !s.Time.After(c.Run.End.Add(Skew)) &&
 		!slices.ContainsFunc(c.Events, func(boot Sighting) bool {
 			return boot.Type == rebootType && boot.Node == s.Node && s.Time.Sub(boot.Time).Abs() < Near
 		})
