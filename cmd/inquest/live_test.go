@@ -64,12 +64,12 @@ func (s *liveSite) end(command *exec.Cmd, signal syscall.Signal) {
 	}
 }
 
-func (s *liveSite) killService(name string) {
+func (s *liveSite) signalService(name string, signal syscall.Signal) {
 	text, err := os.ReadFile(filepath.Join(s.data, name, "pid"))
 	s.must(err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	s.must(err)
-	s.must(syscall.Kill(pid, syscall.SIGKILL))
+	s.must(syscall.Kill(pid, signal))
 }
 
 func (s *liveSite) append(name, text string) error {
@@ -162,7 +162,8 @@ func TestKillNineInMidStreamLeavesEveryLineOnce(t *testing.T) {
 	defer finish()
 	killCollector := func() { s.end(collector, syscall.SIGKILL); collector = s.start(collect...) }
 	killWorker := func() { s.end(worker, syscall.SIGKILL); worker = s.start("ingest") }
-	killKafka, killClickHouse := func() { s.killService("kafka") }, func() { s.killService("clickhouse") }
+	killKafka := func() { s.signalService("kafka", syscall.SIGKILL) }
+	killClickHouse := func() { s.signalService("clickhouse", syscall.SIGKILL) }
 	killAll := func() { killKafka(); killClickHouse(); killCollector(); killWorker() }
 	for _, kill := range []func(){killCollector, killWorker, killKafka, killClickHouse, killAll} {
 		// Only a line written from now on shows that every part is at work again.

@@ -131,3 +131,12 @@ func TestSpoolOfANewerReleaseIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// The bytes are spelt out, since they stand for the files that released versions wrote.
+func TestVersionOneSegmentIsRead(t *testing.T) {
+	const segment = "INQSPOOL\x01" + "\x12\x00\x00\x00" + "\xe3\xa9\x25\x3b" + "\x07\x00\x00\x00\x00\x00\x00\x00logs\nchunk"
+	records, err := readSegment(strings.NewReader(segment))
+	if err != nil || len(records) != 1 || records[0].key != 7 || records[0].kind != schemas.KindLogs || string(records[0].message) != "chunk" {
+		t.Errorf("got %+v, %v", records, err)
+	}
+}

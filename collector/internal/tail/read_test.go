@@ -277,3 +277,17 @@ func TestFileThatSpansYearsStartsInTheRightOne(t *testing.T) {
 		t.Errorf("it starts on %s", got)
 	}
 }
+
+// The saved file is never regenerated: it stands for the checkpoints that released versions wrote.
+func TestResumesFromAVersionOneCheckpoint(t *testing.T) {
+	s := newScene(t, "messages")
+	saved, err := os.ReadFile("testdata/checkpoint-v1.json")
+	s.must(err)
+	s.must(os.WriteFile(filepath.Join(s.Env.StateDir, "tail.json"), []byte(strings.ReplaceAll(string(saved), "DIR", s.dir)), 0o600))
+	s.append("messages", lines("a", 30)+lines("b", 1))
+	s.start()
+	s.Expect(lines("b", 1))
+	if got := s.Stored()[0]; got.Number != 31 || got.Preamble == "" {
+		t.Errorf("got %+v", got)
+	}
+}
