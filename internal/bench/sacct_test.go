@@ -44,7 +44,7 @@ func BenchmarkSacctImport(b *testing.B) {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			file := writeSacct(b, rows)
 			for b.Loop() {
-				withServices(b, true, func(s services) {
+				withServices(b, func(s services) {
 					timed := func(args ...string) (elapsed time.Duration, peak float64) {
 						return timeCommand(b, exec.CommandContext(b.Context(), inquest, append(args, "--data", s.dir, "--tz", "UTC")...))
 					}
