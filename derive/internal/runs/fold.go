@@ -48,7 +48,9 @@ func authority(r *record) int {
 func compareRecords(a, b *record) int {
 	if c := cmp.Or(
 		cmp.Compare(a.Scheduler, b.Scheduler), cmp.Compare(a.Step, b.Step), cmp.Compare(authority(b), authority(a)),
-		cmp.Compare(slices.Index(precedence, b.State), slices.Index(precedence, a.State)), b.Seen.Compare(a.Seen),
+		cmp.Compare(slices.Index(precedence, b.State), slices.Index(precedence, a.State)),
+		// slurmdbd invents a name and group for a job whose end reaches it before its start, and no queue.
+		compareBools(b.Queue != "", a.Queue != ""), b.Seen.Compare(a.Seen),
 	); c != 0 {
 		return c
 	}

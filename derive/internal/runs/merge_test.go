@@ -258,6 +258,14 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
+func TestAWholeRecordBeatsAPlaceholder(t *testing.T) {
+	records := recordsOf([]string{"1 failed start=1 end=2 name=allocation", "1 failed start=1 end=2 name=align"})
+	records[1].Queue = "batch"
+	if runs, _ := Merge("c", records); runs[0].Name != "align" {
+		t.Errorf("the job is called %s", runs[0].Name)
+	}
+}
+
 func TestRunIDSurvivesMoreRecords(t *testing.T) {
 	early, _ := Merge("c", recordsOf([]string{"1 running start=200.7"}))
 	late, _ := Merge("c", recordsOf([]string{"1 running start=200.7", "1 failed start=200 end=300", "1 requeued start=10 end=50"}))

@@ -198,7 +198,9 @@ func readNames(job *schemas.JobRecord, f *Fields) {
 	user, uid, _ := strings.Cut(f.text(User), "(")
 	job.User = user
 	job.Group, _, _ = strings.Cut(f.text(Group), "(")
-	job.Account, job.Queue, job.QOS = f.text(Account), f.text(Partition), f.text(QOS)
+	if job.Account, job.Queue = f.text(Account), f.text(Partition); f[QOS] != "Unknown" {
+		job.QOS = f.text(QOS)
+	}
 	job.Name, job.WorkDir, job.FailedNode = f.text(Name), f.text(WorkDir), f.text(FailedNode)
 	if !isAbsent(f[Cluster]) {
 		job.SchedulerCluster = f[Cluster]

@@ -18,12 +18,14 @@ func parseScaled(text string, unit float64) (uint64, error) {
 	if text == "" {
 		return 0, errValue
 	}
-	if power := strings.IndexByte("KMGTP", text[len(text)-1]&^0x20); power >= 0 {
+	if power := strings.IndexByte("KMGTPE", text[len(text)-1]&^0x20); power >= 0 {
 		text, unit = text[:len(text)-1], math.Exp2(float64(10*(power+1)))
 	}
 	n, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(n >= 0 && n*unit < math.MaxInt64) {
+	if err != nil || !(n >= 0 && n <= math.MaxFloat64) {
 		return 0, errValue
+	} else if n*unit >= math.MaxInt64 {
+		return 0, nil // Slurm's own marker for no value, printed as a size.
 	}
 	return uint64(math.Round(n * unit)), nil
 }

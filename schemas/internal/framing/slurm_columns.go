@@ -40,7 +40,7 @@ var shapes = func() map[string]shape {
 		"flags allocgres reqgres gres":     {list: true},
 		"submit eligible start end submittime starttime endtime":         {pattern: matching(`\d[\d:TZ .+-]*|Unknown|None|N/A`), identity: true},
 		"elapsed timelimit totalcpu cputime suspended usercpu systemcpu": {pattern: matching(`[\d:.-]+|UNLIMITED|Partition_Limit|INVALID|NOT_SET`)},
-		"nnodes ncpus alloccpus allocnodes reqcpus reqnodes ntasks uid gid elapsedraw cputimeraw associd priority maxrss averss reqmem": {
+		"nnodes ncpus alloccpus allocnodes reqcpus reqnodes ntasks uid gid elapsedraw timelimitraw wckeyid dbindex cputimeraw associd priority maxrss averss reqmem": {
 			pattern: matching(`[\d.]+[KMGTP]?[cn?]?`),
 		},
 	} {

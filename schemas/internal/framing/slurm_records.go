@@ -33,7 +33,7 @@ type SlurmRow struct {
 }
 
 // chatter matches what a terminal adds to a dump: the prompt and command, and the tool's own notes.
-var chatter = regexp.MustCompile(`^([^|]*[$#%>] *|)(\w+=\S+ +)*(sudo +)?(sacct|squeue|sinfo|scontrol)( |$)|^(\[.*\] ?|\S+@\S+ ?)?[$#] *$|^CLUSTER: \S+$|^\w{3} \w{3} +\d+ [\d:]{8} \d{4}$`)
+var chatter = regexp.MustCompile(`^([^|]*[$#%>] *|)(\w+=\S+ +)*(sudo +)?(sacct|squeue|sinfo|scontrol)( |$)|^(\[.*\] ?|\S+@\S+ ?)?[$#] *$|^CLUSTER: \S+$|^\x60{3}\w*$|^\w{3} \w{3} +\d+ [\d:]{8} \d{4}$`)
 
 // IsSlurmChatter reports whether a line is blank or chatter.
 func IsSlurmChatter(line string) bool {
@@ -72,7 +72,7 @@ func (s *rowScanner) scan() bool {
 	line, next := s.peek()
 	s.row = SlurmRow{Table: s.table, Line: s.line, Text: line, offset: s.at}
 	s.at, s.line = next, s.line+1
-	if strings.TrimSpace(line) == "" {
+	if strings.Trim(line, " \t|;,-") == "" {
 		return false
 	}
 	if t := tableOf(line); t != nil {

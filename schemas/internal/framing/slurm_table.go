@@ -140,36 +140,64 @@ func (t *SlurmTable) suits(fields []string, delimiter string) bool {
 	return surplus >= 0 && surplus <= maxSurplus && t.refit(fields, delimiter, true) != nil
 }
 
-// refit finds values that suit every column's shape, giving the surplus to the earliest columns
-// that can take it or to the latest. It returns nil if there are none.
+// refit finds values that suit every column's shape, or returns nil. An empty value suits most
+// shapes and proves nothing, so the reading that fills the most shaped columns wins. Between equals,
+// the surplus goes to the earliest columns that can take it, or to the latest.
 func (t *SlurmTable) refit(fields []string, delimiter string, earliest bool) []string {
-	values := make([]string, len(t.Columns))
-	failed := map[[2]int]bool{}
-	var place func(column, at int) bool
-	place = func(column, at int) bool {
-		if column == len(values) || failed[[2]int{column, at}] {
-			return column == len(values) && at == len(fields)
-		}
-		s, spare := t.shapes[column], 0
-		if s.free || s.list && delimiter == "," {
-			spare = len(fields) - at - (len(values) - column)
-		}
-		for extra := range spare + 1 {
-			if earliest {
-				extra = spare - extra
-			}
-			if next := at + extra + 1; place(column+1, next) {
-				values[column] = strings.Join(fields[at:next], delimiter)
-				if s.pattern == nil || s.pattern.MatchString(strings.TrimSpace(values[column])) {
-					return true
-				}
-			}
-		}
-		failed[[2]int{column, at}] = true
-		return false
-	}
-	if !place(0, 0) {
+	f := fitter{shapes: t.shapes, fields: fields, delimiter: delimiter, earliest: earliest, known: map[[2]int]choice{}}
+	if f.best(0, 0).score < 0 {
 		return nil
 	}
+	values := make([]string, len(t.Columns))
+	for column, at := 0, 0; column < len(values); column++ {
+		next := f.best(column, at).next
+		values[column], at = strings.Join(fields[at:next], delimiter), next
+	}
 	return values
+}
+
+type fitter struct {
+	shapes    []shape
+	fields    []string
+	delimiter string
+	earliest  bool
+	known     map[[2]int]choice
+}
+
+// choice is where a column's value ends, and the score of the reading from there on: negative if there is none.
+type choice struct{ next, score int }
+
+// best chooses the value of a column that starts at a field.
+func (f *fitter) best(column, at int) choice {
+	if column == len(f.shapes) {
+		return choice{score: at - len(f.fields)}
+	}
+	chosen, ok := f.known[[2]int{column, at}]
+	if ok {
+		return chosen
+	}
+	s, spare := f.shapes[column], 0
+	if s.free || s.list && f.delimiter == "," {
+		spare = len(f.fields) - at - (len(f.shapes) - column)
+	}
+	chosen.score = -1
+	for extra := range spare + 1 {
+		if f.earliest {
+			extra = spare - extra
+		}
+		next := at + extra + 1
+		score := f.best(column+1, next).score
+		if score >= 0 && s.pattern != nil {
+			if value := strings.TrimSpace(strings.Join(f.fields[at:next], f.delimiter)); !s.pattern.MatchString(value) {
+				continue
+			} else if value != "" {
+				score++
+			}
+		}
+		if score > chosen.score {
+			chosen = choice{next, score}
+		}
+	}
+	f.known[[2]int{column, at}] = chosen
+	return chosen
 }
