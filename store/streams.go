@@ -80,11 +80,12 @@ func (db *DB) ForgetPartialLine(ctx context.Context, cluster string, stream, lin
 
 // StreamCounts is what the tables hold of one stream.
 type StreamCounts struct {
-	Stream     uint64 `ch:"stream" json:"-"`
-	Unparsed   uint64 `ch:"unparsed_lines" json:"unparsed_lines"`
-	Events     uint64 `ch:"events" json:"events"`
-	JobRecords uint64 `ch:"job_records" json:"job_records"`
-	Rejects    uint64 `ch:"rejects" json:"rejects"`
+	Stream      uint64 `ch:"stream" json:"-"`
+	Unparsed    uint64 `ch:"unparsed_lines" json:"unparsed_lines"`
+	Events      uint64 `ch:"events" json:"events"`
+	JobRecords  uint64 `ch:"job_records" json:"job_records"`
+	NodeRecords uint64 `ch:"node_records" json:"node_records"`
+	Rejects     uint64 `ch:"rejects" json:"rejects"`
 	// FirstReject gives the line and reason of the first reject.
 	FirstReject string `ch:"first_reject" json:"first_reject,omitempty"`
 }
@@ -95,11 +96,12 @@ func (db *DB) CountStreams(ctx context.Context, cluster string, streams []uint64
 	counts := map[uint64]StreamCounts{}
 	err := Each(ctx, db, `
 		SELECT stream, sumIf(n, kind = 1) AS unparsed_lines, sumIf(n, kind = 2) AS events, sumIf(n, kind = 3) AS job_records,
-			sumIf(n, kind = 4) AS rejects, max(example) AS first_reject
+			sumIf(n, kind = 4) AS rejects, sumIf(n, kind = 5) AS node_records, max(example) AS first_reject
 		FROM (
 			SELECT stream, 1 AS kind, uniqExact(line) AS n, '' AS example FROM stored_logs WHERE unparsed AND `+mine+` GROUP BY stream
 			UNION ALL SELECT stream, 2, count(), '' FROM ras_events WHERE `+mine+` GROUP BY stream
 			UNION ALL SELECT stream, 3, count(), '' FROM job_records WHERE `+mine+` GROUP BY stream
+			UNION ALL SELECT stream, 5, count(), '' FROM node_records WHERE `+mine+` GROUP BY stream
 			UNION ALL SELECT stream, 4, count(), argMin('line ' || toString(line) || ': ' || reason, line) FROM rejects WHERE `+mine+` GROUP BY stream
 		) GROUP BY stream`, Args{"cluster": cluster, "streams": streams}, func(row StreamCounts) error {
 		counts[row.Stream] = row

@@ -21,9 +21,10 @@ type extent struct {
 // Where they do not, verdicts can only be unknown.
 func Overlap(ctx context.Context, e *env.Env, request api.StatusRequest) (api.OverlapAnswer, error) {
 	args := store.Args{"cluster": request.Cluster}
+	// The lines of slurmctld.log are filed under a name that is no node's.
 	logs, err := store.One[extent](ctx, e.DB, `
 		SELECT groupUniqArray(node) AS names, toDateTime64(min(first_seen), 6, 'UTC') AS first, toDateTime64(max(last_seen), 6, 'UTC') AS last
-		FROM stored_coverage WHERE cluster = @cluster`, args)
+		FROM stored_coverage WHERE cluster = @cluster AND node != 'slurmctld'`, args)
 	if err != nil {
 		return api.OverlapAnswer{}, err
 	}

@@ -48,7 +48,7 @@ func newFileReport(result stack.Imported) fileReport {
 	if zone, err := schemas.LoadZone(stream.Zone); err == nil && stream.FirstStamp != nil {
 		report.Year = stream.FirstStamp.In(zone).Year()
 	}
-	if report.Error == "" && report.Rejects > 0 && report.JobRecords+report.Events == 0 && report.kind == schemas.KindJobs {
+	if report.Error == "" && report.Rejects > 0 && report.JobRecords+report.NodeRecords+report.Events == 0 && report.kind == schemas.KindJobs {
 		report.Error = "none of its records could be read"
 	}
 	return report
@@ -113,8 +113,11 @@ func describeCounts(r fileReport) string {
 	if r.Unparsed > 0 {
 		parts = append(parts, humanize.Comma(int64(r.Unparsed))+" with no header")
 	}
-	if r.kind == schemas.KindJobs {
+	if r.JobRecords > 0 || r.kind == schemas.KindJobs && r.NodeRecords == 0 {
 		parts = append(parts, term.Count(r.JobRecords, "job record"))
+	}
+	if r.NodeRecords > 0 {
+		parts = append(parts, term.Count(r.NodeRecords, "node state"))
 	}
 	if r.kind == schemas.KindLogs || r.Events > 0 {
 		parts = append(parts, term.Count(r.Events, "event"))
