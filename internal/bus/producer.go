@@ -37,9 +37,10 @@ func (b *Bus) NewProducer() *Producer {
 		RequiredAcks: kafka.RequireAll,
 		// Callers batch for themselves, so a write waits for no company.
 		BatchTimeout: time.Millisecond,
-		BatchSize:    4096,
-		BatchBytes:   mostBatchBytes,
-		MaxAttempts:  3,
+		// Every write allocates room for this many messages, even to send one.
+		BatchSize:   64,
+		BatchBytes:  mostBatchBytes,
+		MaxAttempts: 3,
 	}}
 }
 
