@@ -1,6 +1,7 @@
+BENCH ?= .
 FUZZ_TIME ?= 30s
 
-.PHONY: help build check vet lint test fuzz docs
+.PHONY: help build check vet lint test bench fuzz docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,6 +19,9 @@ lint: ## Run golangci-lint, which also checks the imports between folders
 
 test: ## Run the tests
 	go test ./...
+
+bench: ## Run the benchmarks of docs/performance.md, or those that BENCH matches
+	go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h
 
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	@set -e; for package in $$(go list ./...); do \

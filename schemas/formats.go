@@ -58,15 +58,17 @@ func FileFormatNames() string {
 
 // Recognise picks the format that best fits a file's first lines. The score is 0 if none does.
 func Recognise(lines []string) (best Format, match Match) {
-	// Syslog comes in thousands of files. Once it is plain, only other logs need to see every line.
-	const glance, plain = 16, 0.8
-	onlyLogs := false
+	// Syslog comes in thousands of files. Where it is plain, no other format need see every line.
+	const glance, plain = 16, 0.79
 	if len(lines) > glance {
-		first, m := Recognise(lines[:glance])
-		onlyLogs = first.Name == "syslog" && m.Score >= plain
+		if f, m := Recognise(lines[:glance]); f.Name == "syslog" && m.Score > plain {
+			if m = f.Recognise(lines); m.Score > plain {
+				return f, m
+			}
+		}
 	}
 	for _, f := range formats {
-		if f.Recognise == nil || onlyLogs && f.Lead == nil {
+		if f.Recognise == nil {
 			continue
 		}
 		if m := f.Recognise(lines); m.Score > match.Score {

@@ -128,7 +128,7 @@ func BenchmarkShipBacklog(b *testing.B) {
 
 // BenchmarkShipLive does so for a file that grows by 20,000 lines a second, a line to a write.
 func BenchmarkShipLive(b *testing.B) {
-	const lines, perTick, tick = 100_000, 200, 10 * time.Millisecond
+	const lines, perTick, tick = 200_000, 200, 10 * time.Millisecond
 	var text bytes.Buffer
 	must(b, sim.WriteLines(&text, flood(lines)))
 	compareShippers(b, func() shipment {

@@ -48,13 +48,13 @@ func (k *Kafka) Messages(topic string) (n int64) {
 }
 
 // Rsyslog returns the command that ships the files of glob to Topic until it is signalled. It keeps
-// its config and state in dir.
+// its config and state in dir. File metadata, on by default, would triple its CPU.
 func (k *Kafka) Rsyslog(ctx context.Context, dir, glob string) (*exec.Cmd, error) {
 	config := fmt.Sprintf(`global(workDirectory=%q)
 module(load="imfile")
 module(load="omkafka")
 template(name="line" type="string" string="%%rawmsg%%")
-input(type="imfile" file=%q tag="file:" ruleset="ship")
+input(type="imfile" file=%q tag="file:" addMetadata="off" ruleset="ship")
 ruleset(name="ship") {
   action(type="omkafka" broker=[%q] topic=%q template="line" partitions.auto="on"
     confParam=["compression.codec=lz4", "linger.ms=20", "queue.buffering.max.messages=1000000"] topicConfParam=["acks=all"])
