@@ -24,6 +24,9 @@ func SplitHost(text string) (host, rest string) { return framing.SplitHost(text)
 // PriorityNamed returns the syslog priority of names such as kern and warn, or NoPriority.
 func PriorityNamed(facility, severity string) int { return framing.PriorityNamed(facility, severity) }
 
+// WithoutColours removes the codes that dmesg, journalctl and grep colour their output with.
+func WithoutColours(text string) string { return framing.WithoutColours(text) }
+
 // SetPriority names the line's facility and severity, if priority is one of syslog's.
 func (l *LogLine) SetPriority(priority int) {
 	if priority >= 0 && priority < 8*len(framing.Facilities) {

@@ -88,7 +88,10 @@ func (p *parser) read(text, previousNode string, line *schemas.LogLine) {
 func (p *parser) fields(line *schemas.LogLine) {
 	line.SetPriority(p.lead.Priority)
 	line.Node, line.Program = p.lead.Host, p.Program
-	p.Fields(&p.lead, line)
+	// A kernel writes no colours, so any in its text were added by the tool that saved it.
+	if p.Fields(&p.lead, line); line.Program == schemas.KernelProgram {
+		line.Message = schemas.WithoutColours(line.Message)
+	}
 	if line.Node == "" || p.header.Node != "" && isLocalhost(line.Node) {
 		line.Node = p.header.Node
 	}

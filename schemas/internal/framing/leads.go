@@ -100,7 +100,7 @@ func syslogLead(line string, lead *Lead) bool {
 	}
 	// Small devices send a priority and text, with no stamp.
 	lead.When, lead.RFC5424, lead.Rest = When{}, false, afterPriority
-	return afterPriority != ""
+	return afterPriority != "" && !strings.ContainsAny(afterPriority, "\u00a0\x1b")
 }
 
 // zoneName reads the zone after journalctl's short-full stamp, unless that gave an offset.

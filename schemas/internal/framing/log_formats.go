@@ -19,6 +19,7 @@ func logFormats() []Format {
 // logFormat builds a format of one record a line. Judge weighs the leads found in a file's first
 // lines: its score is scaled by the share of lines that have one.
 func logFormat(name string, read LeadFunc, judge func([]Lead) Match) Format {
+	read = alsoAsCopied(read)
 	return Format{
 		Name: name, Kind: Logs, Lead: read, Advance: advanceLog(read),
 		Recognise: func(lines []string) Match {
