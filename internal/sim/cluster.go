@@ -150,12 +150,11 @@ func (w *world) header(n *node, program string) []byte {
 	return line
 }
 
-// log writes a line from n, by its own clock, and reports whether it arrived.
-func (w *world) log(n *node, program, format string, args ...any) bool {
+// log writes a line from n, by its own clock.
+func (w *world) log(n *node, program, format string, args ...any) {
 	if w.heard(n) {
 		w.syslog.finish(fmt.Appendf(w.header(n, program), format, args...))
 	}
-	return w.heard(n)
 }
 
 func (w *world) logPhrase(n *node, p phrase) {
