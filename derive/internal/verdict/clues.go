@@ -140,7 +140,10 @@ func (c *Case) stands(s Sighting) bool {
 		return false
 	}
 	// Repairs often leave no sign, and a job that fails the same way on other nodes needs no fault.
-	if c.History.Elsewhere >= enoughSets && run.Start.Sub(s.Time) > Near {
+	// But a node that was given work straight after the fault had not been taken out for repair.
+	startedSoon := func(start time.Time) bool { return start.After(s.Time) && start.Sub(s.Time) <= Near }
+	if c.History.Elsewhere >= enoughSets && !startedSoon(*run.Start) &&
+		!slices.ContainsFunc(c.Neighbours[s.Host], func(n Neighbour) bool { return startedSoon(n.Start) }) {
 		return false
 	}
 	// A node that has since done honest work was put right, whether or not a log says so.

@@ -16,6 +16,7 @@ func TestAnOldFaultYieldsToTheSameFailureElsewhere(t *testing.T) {
 	elsewhere := func(c *Case) { c.History.Elsewhere = enoughSets }
 	check(t, []row{
 		{"hours old", "application", high, "other nodes", with(lasted(minute), event(-3*hour, badDIMM), elsewhere)},
+		{"on a node kept in service", "node_fault", low, "other nodes", with(lasted(minute), event(-hour, badDIMM), neighbour(-59*minute, -58*minute, "failed"), elsewhere)},
 		{"minutes old", "node_fault", low, "other nodes", with(lasted(minute), event(-3*minute, badDIMM), elsewhere)},
 	})
 }
