@@ -55,7 +55,7 @@ type uncopied struct {
 func (t mirroredTable) uncopied(ctx context.Context, db *DB) (uncopied, error) {
 	return One[uncopied](ctx, db, `
 		WITH assumeNotNull((SELECT max(p.next) FROM search_progress AS p WHERE name = @name)) AS next
-		SELECT next, max(version + 1) AS end, count() AS rows FROM `+t.name+` WHERE version >= next`, Args{"name": t.name})
+		SELECT next, max(version) + (count() > 0) AS end, count() AS rows FROM `+t.name+` WHERE version >= next`, Args{"name": t.name})
 }
 
 type searchRemoval struct {
@@ -204,8 +204,10 @@ func (s *Search) Await(ctx context.Context, patience time.Duration) error {
 		SELECT [maxIf(next, name = 'stored_ras_events'), maxIf(next, name = 'stored_jobs'),
 			assumeNotNull((SELECT max(batch) FROM search_removals WHERE done)), maxIf(next, name = 'activity')]
 		FROM search_progress`
-	goal, err := One[[]uint64](ctx, s.db, `SELECT arrayMap(x -> assumeNotNull(x), [(SELECT max(version + 1) FROM stored_ras_events),
-		(SELECT max(version + 1) FROM stored_jobs), (SELECT max(batch) FROM search_removals)])`, nil)
+	goal, err := One[[]uint64](ctx, s.db, `SELECT arrayMap(x -> assumeNotNull(x), [
+		(SELECT max(version) + (count() > 0) FROM stored_ras_events),
+		(SELECT max(version) + (count() > 0) FROM stored_jobs),
+		(SELECT max(batch) FROM search_removals)])`, nil)
 	var last []uint64
 	for moved := time.Now(); err == nil; time.Sleep(mirrorInterval / 5) {
 		var reached []uint64

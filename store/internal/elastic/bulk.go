@@ -13,11 +13,12 @@ import (
 )
 
 const (
-	// RequestBytes is the usual size of one bulk request.
-	RequestBytes     = 2 << 20
+	// A request holds about this much, and one action more.
+	smallestShare    = 256 << 10
+	largestShare     = 4 << 20
 	parallelRequests = 4
-	// FullBytes is the size of a Bulk that keeps all its parallel requests busy.
-	FullBytes = parallelRequests * RequestBytes
+	// FullBytes is the size at which a Bulk is best sent.
+	FullBytes = 8 << 20
 
 	firstBackOff = 50 * time.Millisecond
 	lastBackOff  = 2 * time.Second
@@ -53,9 +54,6 @@ type Refusal struct {
 
 // Size is the memory held, in bytes.
 func (b *Bulk) Size() int { return len(b.body) }
-
-// Body is every action added since the bulk was last empty, as a request would hold them.
-func (b *Bulk) Body() []byte { return b.body }
 
 // begin starts an action. Index names and ids are our own, and need no escaping.
 func (b *Bulk) begin(verb, index string, id []byte) {
@@ -125,10 +123,7 @@ func (b *Bulk) dropSettled() (refusals []Refusal) {
 func (c *Client) sendOnce(ctx context.Context, b *Bulk) error {
 	var requests errgroup.Group
 	requests.SetLimit(parallelRequests)
-	share := len(b.body) / (len(b.body)/int(c.bodyLimit.Load()) + 1)
-	if len(b.body) >= FullBytes && c.bodyLimit.Load() == RequestBytes {
-		share = len(b.body) / parallelRequests
-	}
+	share := min(int(c.bodyLimit.Load()), max(smallestShare, len(b.body)/parallelRequests))
 	for rest := b.pending; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].start-rest[0].start < share {
@@ -146,8 +141,8 @@ type itemResult struct {
 	Error  struct{ Type, Reason string }
 }
 
-// BulkFilter keeps of a bulk answer only what is read, which saves both sides most of its cost.
-var BulkFilter = []string{"errors", "items.*.status", "items.*.error.type", "items.*.error.reason"}
+// answerFilter keeps of a bulk answer only what is read, which saves both sides most of its cost.
+var answerFilter = []string{"items.*.status", "items.*.error.type", "items.*.error.reason"}
 
 // post sends one request, and sets the outcome of each of its actions.
 func (c *Client) post(ctx context.Context, body []byte, actions []action) error {
@@ -155,7 +150,7 @@ func (c *Client) post(ctx context.Context, body []byte, actions []action) error 
 		Items []struct{ Index, Create, Delete itemResult }
 	}
 	_, err := c.do(ctx, esapi.BulkRequest{
-		Body: bytes.NewReader(body), FilterPath: BulkFilter, Header: http.Header{"Content-Type": {"application/x-ndjson"}},
+		Body: bytes.NewReader(body), FilterPath: answerFilter, Header: http.Header{"Content-Type": {"application/x-ndjson"}},
 	}, &answer)
 	if statusOf(err) == http.StatusRequestEntityTooLarge {
 		if len(actions) == 1 {
