@@ -47,15 +47,16 @@ SELECT * FROM jobs
 WHERE has(nodes, {node:String}) AND start <= {at:DateTime64(6, 'UTC')} AND last_seen >= {at:DateTime64(6, 'UTC')};
 
 -- The counters of job_metrics, with their increase and rate. If clusters share the id, it gives the first's.
--- A subquery can give an array parameter only as text, and gives '' while the query is being analysed.
+-- A subquery cannot give an array parameter, so the nodes are a condition that the server pushes down.
 CREATE OR REPLACE VIEW job_rates AS
 WITH runs AS (SELECT cluster, node, run, run_id, since, until, if(raw_id = '', job_id, raw_id) AS own_id FROM job_nodes(job_id = {job_id:String}))
 SELECT r.run AS run, r.run_id AS run_id, m.*
-FROM metric_rates(
-    cluster = (SELECT min(cluster) FROM job_nodes(job_id = {job_id:String})), names = [],
-    nodes = concat('[', (SELECT substring(toString(groupUniqArray(node)), 2, -1) FROM job_nodes(job_id = {job_id:String})), ']'),
-    since = (SELECT min(since) FROM job_nodes(job_id = {job_id:String})),
-    until = (SELECT max(until) FROM job_nodes(job_id = {job_id:String}))
+FROM (
+    SELECT * FROM metric_rates(
+        cluster = (SELECT min(cluster) FROM job_nodes(job_id = {job_id:String})), names = [], nodes = [],
+        since = (SELECT min(since) FROM job_nodes(job_id = {job_id:String})),
+        until = (SELECT max(until) FROM job_nodes(job_id = {job_id:String})))
+    WHERE node IN (SELECT node FROM runs)
 ) AS m
 JOIN runs AS r USING (cluster, node)
 WHERE m.rate IS NOT NULL AND m.ts > r.since AND m.ts < r.until AND (m.job_id = '' OR m.job_id = r.own_id);
