@@ -40,7 +40,7 @@ const (
 // own bulk bodies straight to the server. Rounds alternate, since the server keeps warming up.
 func BenchmarkIndexing(b *testing.B) {
 	server := deploytest.OpenSearch(b)
-	withServices(b, true, func(s services) {
+	withServices(b, func(s services) {
 		kafka, err := bus.New(s.KafkaURL)
 		must(b, err)
 		defer kafka.Close()
@@ -159,19 +159,19 @@ func postAll(b *testing.B, address string, requests []bulkRequest) {
 
 // BenchmarkTextIndex reports what the text index costs an import, and saves a search.
 func BenchmarkTextIndex(b *testing.B) {
-	inquest, file := program(b, "inquest"), writeFlood(b, floodLines)
+	inquest, file := program(b, "inquest"), writeFlood(b, *floodLines)
 	for b.Loop() {
 		for _, state := range []string{"off", "on"} {
-			withServices(b, true, func(s services) {
+			withServices(b, func(s services) {
 				must(b, s.db.SetTextIndex(b.Context(), state == "on"))
 				start := time.Now()
 				if output, err := exec.Command(inquest, "import", "--config", os.DevNull, "--data", s.dir, file).CombinedOutput(); err != nil {
 					b.Fatalf("%v: %s", err, output)
 				}
-				b.ReportMetric(floodLines/time.Since(start).Seconds(), state+"-lines/s")
+				b.ReportMetric(float64(*floodLines)/time.Since(start).Seconds(), state+"-lines/s")
 				must(b, s.db.Exec(b.Context(), "OPTIMIZE TABLE stored_logs FINAL", nil))
 				disk := s.number(b, fmt.Sprintf(bytesOnDisk, "stored_logs"))
-				b.ReportMetric(float64(disk)/floodLines, state+"-bytes/line")
+				b.ReportMetric(float64(disk)/float64(*floodLines), state+"-bytes/line")
 				address, err := store.One[string](b.Context(), s.db, `SELECT extract(message, 'page:(\\w+)') FROM logs WHERE message LIKE 'EDAC%' LIMIT 1`, nil)
 				must(b, err)
 				for name, word := range map[string]string{"rare": strings.ToLower(address), "common": "session"} {

@@ -1,6 +1,8 @@
 package clickhouse
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -252,14 +254,31 @@ func TestBusyPortIsAnErrorAndNotADeafServer(t *testing.T) {
 	}
 }
 
-func TestSiteCanAddAUser(t *testing.T) {
+func TestSecondServerWaitsForTheFolder(t *testing.T) {
+	r := newRig(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	second := r.settings
+	second.Ports = Ports{}
+	if _, _, err := Start(ctx, second); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	r.answer("SELECT * FROM inquest.t")
+}
+
+func TestSiteCanAddUsersAndSettings(t *testing.T) {
 	r := newRig(t)
 	r.process.Stop()
 	r.must(os.Mkdir(filepath.Join(r.settings.Dir, "users.d"), 0o700))
 	r.must(os.WriteFile(filepath.Join(r.settings.Dir, "users.d", "grafana.xml"), []byte(`<clickhouse><users><grafana>
 		<password>p</password><profile>analyst</profile><grants><query>GRANT SELECT ON inquest.*</query></grants>
 		</grafana></users></clickhouse>`), 0o600))
+	r.must(os.Mkdir(filepath.Join(r.settings.Dir, "config.d"), 0o700))
+	r.must(os.WriteFile(filepath.Join(r.settings.Dir, "config.d", "site.xml"), []byte(`<clickhouse><mark_cache_size>4242</mark_cache_size></clickhouse>`), 0o600))
 	r.start()
+	if got := r.answer("SELECT value FROM system.server_settings WHERE name = 'mark_cache_size'"); got != "4242" {
+		t.Errorf("mark_cache_size is %s", got)
+	}
 	if answer, err := r.query("grafana", "p", "SELECT count() FROM inquest.t"); answer != "0" {
 		t.Errorf("got %q, %v", answer, err)
 	}
