@@ -11,7 +11,8 @@ import (
 )
 
 // BenchmarkMillionJobs reports on a simulated year of a million runs on 4,096 nodes, beside the
-// bare sum of their hours. ClickHouse refuses any query of it that needs more than 1 GiB.
+// bare sum of their hours. Only the wide cluster has node states. ClickHouse
+// refuses any query of it that needs more than 1 GiB.
 func BenchmarkMillionJobs(b *testing.B) {
 	url := deploytest.ClickHouse(b)
 	f := newFixture(b, url)
@@ -27,6 +28,8 @@ func BenchmarkMillionJobs(b *testing.B) {
 	}
 	f.exec(`INSERT INTO stored_verdicts (cluster, job_id, run_id, verdict, last_seen)
 		SELECT cluster, job_id, run_id, if(state = 'failed', 'application', 'completed'), last_seen FROM jobs`, nil)
+	f.exec(`INSERT INTO stored_node_records (cluster, node, ts, state, cpus)
+		SELECT 'wide', concat('cn', toString(number)), @origin, 'up', 64 FROM numbers(4096)`, store.Args{"origin": origin})
 	f = newFixture(b, url+"?max_memory_usage=1073741824")
 	if limit := must(store.One[uint64](b.Context(), f.DB, "SELECT toUInt64(getSetting('max_memory_usage'))", nil))(b); limit != 1<<30 {
 		b.Fatalf("the memory limit is %d", limit)
