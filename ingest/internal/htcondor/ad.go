@@ -31,9 +31,12 @@ type ad struct {
 func readAd(lines []string) ([]schemas.JobRecord, error) {
 	a := ad{attributes: make(map[string]string, len(lines))}
 	for _, line := range lines {
-		if name, value, ok := strings.Cut(line, " = "); ok {
-			a.attributes[strings.ToLower(name)] = strings.TrimSpace(value) // The last one wins.
+		name, value, _ := strings.Cut(line, " = ")
+		name, value = strings.ToLower(name), strings.TrimSpace(value)
+		if earlier, ok := a.attributes[name]; ok && earlier != value && (name == "clusterid" || name == "procid") {
+			return nil, errors.New("the ads of several jobs run together: each must end with a *** banner or a blank line")
 		}
+		a.attributes[name] = value // The last one wins.
 	}
 	cluster, process, status := a.count("clusterid"), a.count("procid"), a.count("jobstatus")
 	changed := cmp.Or(a.time("completiondate"), a.time("enteredcurrentstatus"), a.time("qdate"))

@@ -70,6 +70,7 @@ func TestRejects(t *testing.T) {
 	format.CheckRejected(t, "005 (001.000.000) 03/02 10:00:00 Job terminated.", "cut short")
 	format.CheckRejected(t, "001 (001.000.000) 13/02 10:00:00 Job executing\n...", "neither")
 	format.CheckRejected(t, "Owner = \"ada\"\n***", "lacks ClusterId")
+	format.CheckRejected(t, "ClusterId = 1\nClusterId = 2\n***", "run together")
 	if _, match := schemas.Recognise([]string{"[", "{", `  "GlobalJobId": "a#1.0#5",`}); match.Problem == nil {
 		t.Error("JSON ads are not explained")
 	}
