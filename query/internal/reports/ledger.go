@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/inquest-hpc/inquest/internal/api"
@@ -111,8 +112,10 @@ func (l *ledger) sizeNodes(ctx context.Context, cpusPerNode int) error {
 	}
 	if l.sizes = "node_total * usual_size"; len(sizes.Nodes) > 0 {
 		l.args["sized_nodes"], l.args["sizes"] = sizes.Nodes, sizes.CPUs
+		l.args["largest_size"] = max(slices.Max(sizes.CPUs), uint64(cpusPerNode))
+		// A run that would fill the largest nodes needs no looking up, and most wide runs would.
 		// A node of unknown size looks up as 0, and then counts as the usual size.
-		l.sizes = `if(empty(nodes), node_total * usual_size, node_total / length(nodes) * (
+		l.sizes = `multiIf(empty(nodes), node_total * usual_size, ifNull(cpus, 0) >= node_total * @largest_size, toFloat64(ifNull(cpus, 0)), node_total / length(nodes) * (
 			arraySum(arrayMap(node -> transform(node, @sized_nodes, CAST(@sizes, 'Array(UInt32)'), toUInt32(0)), nodes) AS known_sizes)
 			+ countEqual(known_sizes, 0) * usual_size))`
 	}
@@ -139,9 +142,9 @@ func (l *ledger) charges() string {
 				if(@cpus_per_node > 0, @cpus_per_node, ifNull(cpus, 0) / greatest(node_total, 1)) AS usual_size,
 				chosen_part * multiIf(
 					ifNull(cpus, 0) = 0, node_total,
-					node_total > 0, node_total * least(1, assumeNotNull(cpus) / ` + "(" + l.sizes + `)),
+					node_total > 0, node_total * least(1, assumeNotNull(cpus) / (` + l.sizes + `)),
 					@cpus_per_node > 0, assumeNotNull(cpus) / @cpus_per_node, 0) AS node_share,
-				` + periodNumber("run_from") + ` AS first_period, ` + periodNumber("greatest(run_to - 1, run_from)") + ` AS last_period
+				` + l.periodNumber("run_from") + ` AS first_period, ` + l.periodNumber("greatest(run_to - 1, run_from)") + ` AS last_period
 			FROM jobs WHERE ` + inPeriod + ` AND chosen_part > 0
 		) ARRAY JOIN range(first_period, least(last_period + 1, length(` + edges + `))) AS period_number
 	)`
@@ -150,6 +153,9 @@ func (l *ledger) charges() string {
 const edges = "CAST(@edges, 'Array(Int64)')"
 
 // periodNumber is the SQL for the number, from 1, of the period that holds a time or follows it.
-func periodNumber(micros string) string {
+func (l *ledger) periodNumber(micros string) string {
+	if len(l.periods) == 1 {
+		return "toUInt32(1)"
+	}
 	return "transform(roundDown(" + micros + ", " + edges + "), " + edges + ", arrayEnumerate(" + edges + "), toUInt32(1))"
 }
