@@ -144,7 +144,7 @@ func (t *transaction) readResult(r *schemas.JobRecord, exceeded *resources) {
 	case "FORSAKEN":
 		r.State = schemas.StateRequeued
 	case "CANCELED", "CANCELLED":
-		r.State = schemas.StateCancelled
+		r.State, r.StateReason = schemas.StateCancelled, ""
 	case "":
 		r.State = schemas.StateUnknown
 	default:
