@@ -11,10 +11,13 @@ import (
 )
 
 const (
-	mirrorInterval = 250 * time.Millisecond
-	expiryInterval = time.Hour
-	progressTable  = "search_progress"
-	removalsTable  = "search_removals"
+	// A Mirror looks for work often at first, when an import may be waiting, and less often as it runs on.
+	shortestMirrorPause = 200 * time.Millisecond
+	longestMirrorPause  = 1500 * time.Millisecond
+	awaitInterval       = 100 * time.Millisecond
+	expiryInterval      = time.Hour
+	progressTable       = "search_progress"
+	removalsTable       = "search_removals"
 )
 
 // mirroredTable is copied in order of its version column.
@@ -78,17 +81,16 @@ func (db *DB) pendingRemovals(ctx context.Context) ([]searchRemoval, error) {
 // indices, until ctx ends. Only one may run at a time. drained must return once both stores have
 // every log line that was in Kafka when it was called.
 func (s *Search) Mirror(ctx context.Context, drained func(context.Context) error, log *slog.Logger) {
-	const longestPause = 5 * time.Second
 	var expired time.Time
 	var reported string
-	for pause := mirrorInterval; ctx.Err() == nil; {
+	for pause := shortestMirrorPause; ctx.Err() == nil; pause = min(pause*3/2, longestMirrorPause) {
 		err := s.mirrorOnce(ctx, drained)
 		if err == nil && time.Since(expired) > expiryInterval {
 			expired, err = time.Now(), s.expire(ctx, time.Now(), log)
 		}
 		if err == nil {
-			pause, reported = mirrorInterval, ""
-		} else if pause = min(2*pause, longestPause); ctx.Err() == nil && err.Error() != reported {
+			reported = ""
+		} else if ctx.Err() == nil && err.Error() != reported {
 			reported = err.Error()
 			log.Warn("bringing Elasticsearch up to date failed; retrying", "error", err)
 		}
@@ -209,7 +211,7 @@ func (s *Search) Await(ctx context.Context, patience time.Duration) error {
 		(SELECT max(version) + (count() > 0) FROM stored_jobs),
 		(SELECT max(batch) FROM search_removals)])`, nil)
 	var last []uint64
-	for moved := time.Now(); err == nil; time.Sleep(mirrorInterval / 5) {
+	for moved := time.Now(); err == nil; time.Sleep(awaitInterval) {
 		var reached []uint64
 		switch reached, err = One[[]uint64](ctx, s.db, query, nil); {
 		case err != nil:

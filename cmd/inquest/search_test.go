@@ -204,7 +204,7 @@ func (s searchSite) surviveKills() {
 		s.must(file.Close())
 		s.run("import", name)
 	}
-	indexedMoreThan := func(least int) (indexed int) {
+	awaitIndexed := func(least int) {
 		s.await("indexing to be under way", func() bool {
 			var stats struct {
 				All struct {
@@ -216,18 +216,16 @@ func (s searchSite) surviveKills() {
 				} `json:"_all"`
 			}
 			s.server.Do(s.t, http.MethodGet, "/inquest-logs-*/_stats/indexing", "", &stats)
-			indexed = stats.All.Total.Indexing.Count
-			return indexed > least
+			return stats.All.Total.Indexing.Count > least
 		})
-		return indexed
 	}
 	s.both("status")
 	flood("first", 1, lines)
 	worker := s.start("ingest", "--elasticsearch", s.server.URL)
-	indexedMoreThan(lines / 4)
+	awaitIndexed(lines / 4)
 	s.end(worker, syscall.SIGKILL)
 	worker = s.start("ingest", "--elasticsearch", s.server.URL)
-	indexedMoreThan(lines / 2)
+	awaitIndexed(lines / 2)
 	s.server.Kill()
 
 	flood("second", 2, 1000)

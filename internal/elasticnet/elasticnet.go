@@ -40,15 +40,16 @@ func NewTransport(config Config) (*elastictransport.Client, error) {
 	passwordInURL, _ := address.User.Password()
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = 8
-	settings := elastictransport.Config{
-		URLs: []*url.URL{address}, UserAgent: "inquest", DisableRetry: true, Transport: pool,
-		Username: address.User.Username(), Password: cmp.Or(password, passwordInURL), APIKey: key,
+	options := []elastictransport.Option{
+		elastictransport.WithURLs(address), elastictransport.WithUserAgent("inquest"),
+		elastictransport.WithDisableRetry(), elastictransport.WithTransport(pool),
+		elastictransport.WithBasicAuth(address.User.Username(), cmp.Or(password, passwordInURL)), elastictransport.WithAPIKey(key),
 	}
 	address.User = nil
 	if authority != "" {
-		settings.CACert = []byte(authority)
+		options = append(options, elastictransport.WithCACert([]byte(authority)))
 	}
-	transport, err := elastictransport.New(settings)
+	transport, err := elastictransport.NewClient(options...)
 	if err != nil {
 		return nil, fmt.Errorf("%s should hold a PEM certificate: %w", config.CAFile, err)
 	}

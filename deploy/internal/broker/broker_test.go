@@ -142,6 +142,8 @@ func TestOnlyWhatEveryGroupHasCommittedIsTrimmed(t *testing.T) {
 	r.wantSpanAfterRestart(4, 10)
 	r.commit("slow", 10)
 	r.wantSpanAfterRestart(9, 10)
+	r.produceMany(1, 1)
+	r.wantSpanAfterRestart(10, 11)
 }
 
 func TestGroupThatHasJoinedButNotCommittedHoldsEverything(t *testing.T) {

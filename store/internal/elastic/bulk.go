@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// A request holds about this much, and one action more.
-	smallestShare    = 256 << 10
-	largestShare     = 4 << 20
+	// A request holds this much, and at most one action more. The server gives each to one thread, and
+	// has idle threads while a Bulk's last requests end, so a Bulk is many requests.
+	requestBytes     = 1 << 20
 	parallelRequests = 4
 	// FullBytes is the size at which a Bulk is best sent.
-	FullBytes = 8 << 20
+	FullBytes = 16 * requestBytes
 
 	firstBackOff = 50 * time.Millisecond
 	lastBackOff  = 2 * time.Second
@@ -119,11 +119,11 @@ func (b *Bulk) dropSettled() (refusals []Refusal) {
 	return refusals
 }
 
-// sendOnce cuts the bulk into requests of even size.
+// sendOnce cuts the bulk into requests.
 func (c *Client) sendOnce(ctx context.Context, b *Bulk) error {
 	var requests errgroup.Group
 	requests.SetLimit(parallelRequests)
-	share := min(int(c.bodyLimit.Load()), max(smallestShare, len(b.body)/parallelRequests))
+	share := int(c.bodyLimit.Load())
 	for rest := b.pending; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].start-rest[0].start < share {

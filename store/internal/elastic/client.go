@@ -44,7 +44,7 @@ func New(config elasticnet.Config) (*Client, error) {
 		return nil, fmt.Errorf("--elasticsearch: %w", err)
 	}
 	c := &Client{transport: transport, address: transport.URLs()[0].String()}
-	c.bodyLimit.Store(largestShare)
+	c.bodyLimit.Store(requestBytes)
 	return c, nil
 }
 

@@ -86,9 +86,8 @@ func (b *Bulk) number(n uint64) *Bulk {
 	return b
 }
 
-func (b *Bulk) time(t time.Time) *Bulk {
+func (b *Bulk) time(t time.Time) {
 	b.body = append(t.UTC().AppendFormat(append(b.body, '"'), time.RFC3339Nano), '"')
-	return b
 }
 
 // text appends a JSON string, with U+FFFD for each byte that is not UTF-8.
