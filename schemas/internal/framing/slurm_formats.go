@@ -43,7 +43,7 @@ func slurmFormats() []Format {
 // recogniseTable judges lines as the output of one tool. The job tools share a parser, so each
 // accepts the other's output with a lower score.
 func recogniseTable(tool string, lines []string) Match {
-	for i, line := range lines {
+	for i, line := range opening(lines) {
 		t := readHeader(line)
 		if t == nil || strings.ContainsAny(line, "0123456789") {
 			continue
@@ -121,10 +121,13 @@ func recogniseHeaderless(tool string, lines []string) Match {
 	return Match{Score: 0.6, NeedsColumns: true, Problem: errors.New(problem)}
 }
 
-// shareOfLines is the fraction of the lines with any text that pass a test.
+// opening is the lines that a format is judged by. Every file is offered to every format, so they are few.
+func opening(lines []string) []string { return lines[:min(len(lines), 40)] }
+
+// shareOfLines is the fraction of the opening lines with any text that pass a test.
 func shareOfLines(lines []string, test func(string) bool) float64 {
 	passed, all := 0, 0
-	for _, line := range lines {
+	for _, line := range opening(lines) {
 		if IsSlurmChatter(line) {
 			continue
 		}
@@ -158,7 +161,7 @@ func completeJobcomp(_ *wire.Header, lines []byte) int {
 var ScontrolRecord = regexp.MustCompile(`(?i)^\s*(JobId=\d+ (ArrayJobId|HetJobId|PackJobId|JobName|Name)=|NodeName=\S+ (Arch|CoresPerSocket)=)`)
 
 func recogniseScontrol(lines []string) Match {
-	if slices.ContainsFunc(lines[:min(len(lines), 10)], ScontrolRecord.MatchString) {
+	if slices.ContainsFunc(opening(lines), ScontrolRecord.MatchString) {
 		return Match{Score: 0.9}
 	}
 	return Match{}
