@@ -9,8 +9,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/inquest-hpc/inquest/derive/internal/verdict"
 	"github.com/inquest-hpc/inquest/schemas"
@@ -123,32 +124,29 @@ func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit f
 }
 
 // gather fills in all but the cases' Presence, which is too large to hold for many at once.
-func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case) (activity, error) {
-	d, err := c.docket(ctx, q)
-	if err != nil {
-		return nil, fmt.Errorf("reading events: %w", err)
+func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case) (active activity, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	read := func(what string, fill func() error) {
+		group.Go(func() error {
+			if err := fill(); err != nil {
+				return fmt.Errorf("reading %s: %w", what, err)
+			}
+			return nil
+		})
 	}
-	for _, k := range cases {
-		k.Events = d.sightings(&k.Run)
-	}
-	if err := c.neighbours(ctx, q, cases); err != nil {
-		return nil, fmt.Errorf("reading the other runs on the nodes: %w", err)
-	}
-	if err := c.steps(ctx, q, cases); err != nil {
-		return nil, fmt.Errorf("reading steps: %w", err)
-	}
-	if slices.ContainsFunc(cases, func(k *verdict.Case) bool { return k.Run.State == schemas.StateFailed && len(k.Run.Nodes) > 0 }) {
-		peers, err := c.peers(ctx, q)
-		if err != nil {
-			return nil, fmt.Errorf("reading the runs that ended around then: %w", err)
+	// Each of these fills fields of its own.
+	read("events", func() error {
+		if err := c.events(ctx, q, cases); err != nil {
+			return err
 		}
-		for _, k := range cases {
-			k.History = peers.History(&k.Run)
-		}
-	}
-	active, err := c.activity(ctx, q, cases)
-	if err != nil {
-		return nil, fmt.Errorf("reading coverage: %w", err)
-	}
-	return active, nil
+		return c.neighbours(ctx, q, cases)
+	})
+	read("steps", func() error { return c.steps(ctx, q, cases) })
+	read("the runs that ended around then", func() error { return c.history(ctx, q, cases) })
+	read("coverage", func() (err error) {
+		active, err = c.activity(ctx, q, cases)
+		return err
+	})
+	err = group.Wait()
+	return active, err
 }

@@ -72,10 +72,14 @@ func (p *packedRun) unpack() schemas.Run {
 	return p.record
 }
 
-func (c Clerk) peers(ctx context.Context, q query) (*verdict.Peers, error) {
+// history compares each failed case with the runs that ended around then.
+func (c Clerk) history(ctx context.Context, q query, cases []*verdict.Case) error {
+	if !slices.ContainsFunc(cases, func(k *verdict.Case) bool { return k.Run.State == schemas.StateFailed && len(k.Run.Nodes) > 0 }) {
+		return nil
+	}
 	var peers []verdict.Peer
 	err := store.Each(ctx, c.DB, `
-		SELECT user, name, state, exit_code, signal, last_seen,
+		SELECT user, name, state, exit_code, signal, start, end, last_seen,
 			`+packedNodes("if(state = 'failed' OR length(nodes) <= @small, arraySlice(nodes, 1, @small + 1), [])")+`
 		FROM jobs
 		WHERE cluster = @cluster AND last_seen BETWEEN @since AND @until AND end IS NOT NULL AND NOT never_ran
@@ -86,11 +90,18 @@ func (c Clerk) peers(ctx context.Context, q query) (*verdict.Peers, error) {
 			run := packed.unpack()
 			peers = append(peers, verdict.Peer{
 				User: run.User, Name: run.Name, Failed: run.State == schemas.StateFailed,
-				Exit: verdict.Exit(run.ExitCode, run.Signal), End: run.LastSeen, Nodes: run.Nodes,
+				Exit: verdict.Exit(run.ExitCode, run.Signal), Brief: verdict.Brief(&run), End: run.LastSeen, Nodes: run.Nodes,
 			})
 			return nil
 		})
-	return verdict.NewPeers(peers), err
+	if err != nil {
+		return err
+	}
+	all := verdict.NewPeers(peers)
+	for _, k := range cases {
+		k.History = all.History(&k.Run)
+	}
+	return nil
 }
 
 // steps gives each case its steps that did not succeed.

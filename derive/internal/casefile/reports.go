@@ -20,9 +20,29 @@ const (
 // docket holds the events around some runs' ends. Storms are thinned to an event a second near
 // an end, and to one a minute farther off, so that memory does not grow with their size.
 type docket struct {
-	near, far places[*verdict.Report]
+	near, far places[filed]
 	// byJob holds the near events that name a job.
 	byJob map[string][]*verdict.Report
+}
+
+// filed has a report's time at hand, since every node of every failed run is searched by it.
+type filed struct {
+	micros int64
+	report *verdict.Report
+}
+
+func file(r *verdict.Report) filed { return filed{r.Time.UnixMicro(), r} }
+
+// events gives each case the events that it meets.
+func (c Clerk) events(ctx context.Context, q query, cases []*verdict.Case) error {
+	d, err := c.docket(ctx, q)
+	if err != nil {
+		return err
+	}
+	for _, k := range cases {
+		k.Events = d.sightings(&k.Run)
+	}
+	return nil
 }
 
 // nearWindow is in whole minutes, so that a run meets the same thinned events in any batch.
@@ -35,7 +55,7 @@ func farWindow(end time.Time) (since, until time.Time) {
 }
 
 func (c Clerk) docket(ctx context.Context, q query) (docket, error) {
-	d := docket{newPlaces[*verdict.Report](c.Topology), newPlaces[*verdict.Report](c.Topology), map[string][]*verdict.Report{}}
+	d := docket{newPlaces[filed](c.Topology), newPlaces[filed](c.Topology), map[string][]*verdict.Report{}}
 	spans, err := c.spans(ctx, q)
 	if err != nil {
 		return d, err
@@ -58,14 +78,14 @@ func (c Clerk) docket(ctx context.Context, q query) (docket, error) {
 			})
 	}
 	err = read(nearWindow, nearSQL+" AND (job_id != '' OR "+q.onNodes("node")+")", "toStartOfSecond", func(r *verdict.Report) {
-		if d.near.add(r.Node, r); r.JobID != "" {
+		if d.near.add(r.Node, file(r)); r.JobID != "" {
 			d.byJob[r.JobID] = append(d.byJob[r.JobID], r)
 		}
 	})
 	if err != nil {
 		return d, err
 	}
-	return d, read(farWindow, lastingSQL+" AND "+q.onNodes("node"), "toStartOfMinute", func(r *verdict.Report) { d.far.add(r.Node, r) })
+	return d, read(farWindow, lastingSQL+" AND "+q.onNodes("node"), "toStartOfMinute", func(r *verdict.Report) { d.far.add(r.Node, file(r)) })
 }
 
 type spanKey struct{ node, eventType, device string }
@@ -130,13 +150,13 @@ func (d docket) sightings(run *schemas.Run) []verdict.Sighting {
 	farSince, farUntil := farWindow(*run.End)
 	var all []verdict.Sighting
 	for _, node := range run.Nodes {
-		add := func(reports []*verdict.Report) {
-			for _, r := range reports {
-				all = append(all, verdict.Sighting{Report: r, Host: node})
+		add := func(reports []filed) {
+			for _, f := range reports {
+				all = append(all, verdict.Sighting{Report: f.report, Host: node})
 			}
 		}
-		d.near.meeting(node, func(rs []*verdict.Report) { add(between(rs, nearSince, nearUntil)) })
-		d.far.meeting(node, func(rs []*verdict.Report) {
+		d.near.meeting(node, func(rs []filed) { add(between(rs, nearSince, nearUntil)) })
+		d.far.meeting(node, func(rs []filed) {
 			add(between(rs, farSince, nearSince))
 			add(between(rs, nearUntil, farUntil))
 		})
@@ -156,11 +176,10 @@ func (d docket) sightings(run *schemas.Run) []verdict.Sighting {
 	return all
 }
 
-func between(reports []*verdict.Report, since, until time.Time) []*verdict.Report {
-	if len(reports) == 0 {
-		return nil
+func between(reports []filed, since, until time.Time) []filed {
+	first := func(t time.Time) int {
+		micros := t.UnixMicro()
+		return sort.Search(len(reports), func(i int) bool { return reports[i].micros >= micros })
 	}
-	from := sort.Search(len(reports), func(i int) bool { return !reports[i].Time.Before(since) })
-	to := sort.Search(len(reports), func(i int) bool { return !reports[i].Time.Before(until) })
-	return reports[from:to]
+	return reports[first(since):first(until)]
 }

@@ -89,6 +89,9 @@ func (g *group) lastSpans() []*span {
 	return slices.Collect(maps.Values(last))
 }
 
+// leastRestored is how many clients it takes to speak for the others.
+const leastRestored = 5
+
 // closeStragglers ends an outage on the few clients that never said so once most have. Kernels
 // drop repeated lines, and an outage left open would be blamed for every failure of the next day.
 func (g *group) closeStragglers() {
@@ -100,7 +103,7 @@ func (g *group) closeStragglers() {
 			stragglers = append(stragglers, s)
 		}
 	}
-	if 2*len(stragglers) >= len(last) {
+	if restoredClients := len(last) - len(stragglers); restoredClients < leastRestored || restoredClients <= len(stragglers) {
 		return
 	}
 	for _, s := range stragglers {

@@ -89,7 +89,7 @@ func (c *Case) Contested() map[string]time.Time {
 	end := *c.Run.End
 	for _, s := range c.Events {
 		near := end.Sub(s.Time) <= Near+Skew && (s.serious() || s.Blame == schemas.BlameJob || isOOM(s.Type))
-		lasting := s.Severity == schemas.SeverityFatal && (end.Sub(c.start()) <= atStart || Ended(c.Run.State) && s.Time.After(c.start()))
+		lasting := s.Severity == schemas.SeverityFatal && (Brief(&c.Run) || Ended(c.Run.State) && s.Time.After(c.start()))
 		if _, known := since[s.Host]; known || s.Host == "" || s.Time.After(end.Add(Late)) || !near && !lasting {
 			continue
 		}
@@ -135,14 +135,13 @@ func (c *Case) timing(s Sighting) timing {
 // stands reports whether a fault from before the run can be what killed it.
 func (c *Case) stands(s Sighting) bool {
 	run := &c.Run
-	if s.Severity != schemas.SeverityFatal || s.Blame == schemas.BlameJob || run.Start == nil ||
-		run.End.Sub(*run.Start) > atStart || stopsNode(s.Type) || c.recovered(s, *run.Start) {
+	if s.Severity != schemas.SeverityFatal || s.Blame == schemas.BlameJob || !Brief(run) || stopsNode(s.Type) || c.recovered(s, *run.Start) {
 		return false
 	}
 	// Repairs often leave no sign, and a job that fails the same way on other nodes needs no fault.
 	// But a node that was given work straight after the fault had not been taken out for repair.
 	startedSoon := func(start time.Time) bool { return start.After(s.Time) && start.Sub(s.Time) <= Near }
-	if c.History.Elsewhere >= enoughSets && !startedSoon(*run.Start) &&
+	if c.History.Elsewhere >= manySets && !startedSoon(*run.Start) &&
 		!slices.ContainsFunc(c.Neighbours[s.Host], func(n Neighbour) bool { return startedSoon(n.Start) }) {
 		return false
 	}

@@ -32,7 +32,9 @@ type Peer struct {
 	Failed bool
 	// Exit is the decoded exit code or signal.
 	Exit string
-	End  time.Time
+	// Brief is set if it died at its start.
+	Brief bool
+	End   time.Time
 	// Nodes is cut to the first SmallRun+1.
 	Nodes []string
 }
@@ -55,7 +57,16 @@ type Peers struct {
 	byWork      map[work][]*Peer
 }
 
-type work struct{ user, name, exit string }
+// work is one way in which one user's jobs of one name fail.
+type work struct {
+	user, name, exit string
+	brief            bool
+}
+
+// Brief reports whether a run ended at its start.
+func Brief(run *schemas.Run) bool {
+	return run.Start != nil && run.End != nil && run.End.Sub(*run.Start) <= atStart
+}
 
 // NewPeers indexes runs that are in order of their ends.
 func NewPeers(peers []Peer) *Peers {
@@ -69,7 +80,7 @@ func NewPeers(peers []Peer) *Peers {
 			}
 		}
 		if p.Failed {
-			key := work{p.User, p.Name, p.Exit}
+			key := work{p.User, p.Name, p.Exit, p.Brief}
 			ps.failed, ps.byWork[key] = append(ps.failed, p), append(ps.byWork[key], p)
 		}
 	}
@@ -83,7 +94,7 @@ func (ps *Peers) History(run *schemas.Run) History {
 		return h
 	}
 	end := *run.End
-	h.Elsewhere = disjointSets(within(ps.byWork[work{run.User, run.Name, Exit(run.ExitCode, run.Signal)}], end, Memory))
+	h.Elsewhere = disjointSets(within(ps.byWork[work{run.User, run.Name, Exit(run.ExitCode, run.Signal), Brief(run)}], end, Memory))
 
 	all, failed := len(within(ps.all, end, Memory)), len(within(ps.failed, end, Memory))
 	for _, node := range run.Nodes[:min(len(run.Nodes), SmallRun)] {
@@ -123,13 +134,14 @@ func users(peers []*Peer) int {
 	return len(seen)
 }
 
-// enoughSets is how many disjoint sets of nodes show that no one node is to blame.
-const enoughSets = 3
+// It takes enoughSets disjoint sets of nodes to show that no one node is to blame, and manySets to
+// outweigh an old fault.
+const enoughSets, manySets = 3, 6
 
 func disjointSets(peers []*Peer) int {
 	var used []string
 	sets := 0
-	for i := 0; i < len(peers) && sets < enoughSets; i += 1 + len(peers)/sample {
+	for i := 0; i < len(peers) && sets < manySets; i += 1 + len(peers)/sample {
 		nodes := peers[i].Nodes
 		if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n string) bool { return slices.Contains(used, n) }) {
 			used, sets = append(used, nodes...), sets+1
@@ -156,7 +168,7 @@ func (h History) weigh(f *Finding) {
 		return
 	}
 	switch {
-	case h.Together > 0:
+	case h.Together > 0 && (f.Verdict != schemas.VerdictNodeFault || f.Confidence != schemas.ConfidenceHigh):
 		f.PointsTo = schemas.VerdictSharedFault
 		f.Reason += fmt.Sprintf(" %d jobs of %d users died within a minute, which points to something shared.", h.Together, h.TogetherUsers)
 	case h.Node != "":
@@ -165,7 +177,8 @@ func (h History) weigh(f *Finding) {
 		if f.Effect == "" {
 			f.Next = resubmit([]string{h.Node}) + "; if it fails again, " + f.Next
 		}
-	case h.Elsewhere >= enoughSets && f.Verdict != schemas.VerdictSharedFault:
+	// A user's other failures are no reason to doubt a fault that was plainly seen.
+	case h.Elsewhere >= enoughSets && (f.Effect == "" || f.Verdict == schemas.VerdictNodeFault && f.Confidence != schemas.ConfidenceHigh):
 		f.PointsTo = schemas.VerdictApplication
 		f.Reason += " The user's jobs of this name failed the same way on other nodes, which points to the application."
 	default:

@@ -33,9 +33,12 @@ func failure(user, node string, at time.Duration) Peer {
 }
 
 func TestHistoryPointsButDoesNotDecide(t *testing.T) {
-	var array, together []Peer
+	var array, together, spread, crashing []Peer
 	for i := range 12 {
 		array = append(array, failure("alice", "cn2", time.Duration(i)*second))
+		spread = append(spread, failure("alice", fmt.Sprint("far", i), time.Duration(i)*minute))
+		crashing = append(crashing, spread[i])
+		crashing[i].Brief = true
 		together = append(together, failure(fmt.Sprint("v", i), fmt.Sprint("far", i), time.Duration(i)*second))
 	}
 	for name, test := range map[string]struct {
@@ -51,6 +54,15 @@ func TestHistoryPointsButDoesNotDecide(t *testing.T) {
 		"follows the user, against a late fault": {
 			[]Peer{failure("alice", "far1", -hour), failure("alice", "far2", hour)}, with(event(minute, badDIMM)), "node_fault", low, "application",
 		},
+		"follows the user, against a plain fault": {
+			[]Peer{failure("alice", "far1", -hour), failure("alice", "far2", hour)}, with(event(-second, badDIMM)), "node_fault", high, "",
+		},
+		"long runs say nothing of one that died at its start": {
+			spread, with(lasted(9*second), event(-hour, offBus)), "node_fault", medium, "",
+		},
+		"a crashing array outweighs an old fault": {
+			crashing, with(lasted(9*second), event(-hour, offBus)), "application", high, "application",
+		},
 		"stays on the node": {
 			[]Peer{failure("bo", "cn2", -hour), failure("cy", "cn2", hour), failure("di", "cn2", 2*hour), failure("ed", "cn2", 3*hour), failure("flo", "cn2", 4*hour)},
 			nil, "application", medium, "node_fault",
@@ -59,7 +71,7 @@ func TestHistoryPointsButDoesNotDecide(t *testing.T) {
 		"many die together":            {together, nil, "application", medium, "shared_fault"},
 	} {
 		c := newCase(test.options...)
-		own := Peer{User: "alice", Failed: true, Exit: "exit code 1", End: end, Nodes: c.Run.Nodes}
+		own := Peer{User: "alice", Failed: true, Exit: "exit code 1", Brief: Brief(&c.Run), End: end, Nodes: c.Run.Nodes}
 		c.History = index(slices.Concat(background(1, 2000, 500), test.peers, []Peer{own})).History(&c.Run)
 		if f := Decide(c); f.Verdict != test.verdict || f.Confidence != test.confidence || f.PointsTo != test.pointsTo {
 			t.Errorf("%s: got %s (%s) pointing to %q: %s", name, f.Verdict, f.Confidence, f.PointsTo, f.Reason)
