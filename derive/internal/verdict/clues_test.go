@@ -13,7 +13,7 @@ func TestALinkLostUnderARunningJobWasUp(t *testing.T) {
 }
 
 func TestAnOldFaultYieldsToTheSameFailureElsewhere(t *testing.T) {
-	elsewhere := func(c *Case) { c.History.Elsewhere = enoughSets }
+	elsewhere := func(c *Case) { c.History.Elsewhere = manySets }
 	check(t, []row{
 		{"hours old", "application", high, "other nodes", with(lasted(minute), event(-3*hour, badDIMM), elsewhere)},
 		{"on a node kept in service", "node_fault", low, "other nodes", with(lasted(minute), event(-hour, badDIMM), neighbour(-59*minute, -58*minute, "failed"), elsewhere)},
