@@ -119,6 +119,7 @@ func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit f
 			k.Presence = presences
 		}
 		visit(&k.Run, verdict.Decide(k))
+		*k = verdict.Case{} // deciding indexes the case's events, which need not outlive it
 	}
 	return nil
 }

@@ -42,6 +42,19 @@ type Case struct {
 	// Neighbours holds the other runs on the nodes, and from the times, that Contested gives.
 	Neighbours map[string][]Neighbour
 	History    History
+
+	byHost map[string][]Sighting
+}
+
+// eventsOn spares a question about one node from searching the events of a whole large run.
+func (c *Case) eventsOn(host string) []Sighting {
+	if c.byHost == nil {
+		c.byHost = map[string][]Sighting{}
+		for _, s := range c.Events {
+			c.byHost[s.Host] = append(c.byHost[s.Host], s)
+		}
+	}
+	return c.byHost[host]
 }
 
 // Step is a step of the run.

@@ -47,7 +47,7 @@ func (k clue) serious() bool { return k.Report.serious() || k.wasUp }
 func (c *Case) linkWasUp(s Sighting) bool {
 	return (s.Rule == "link-down" || s.Rule == "cable-unplugged") && c.Run.Start != nil &&
 		s.Time.After(c.Run.Start.Add(-Skew)) && !s.Time.After(c.Run.End.Add(Skew)) &&
-		!slices.ContainsFunc(c.Events, func(boot Sighting) bool {
+		!slices.ContainsFunc(c.eventsOn(s.Host), func(boot Sighting) bool {
 			return boot.Type == rebootType && boot.Node == s.Node && s.Time.Sub(boot.Time).Abs() < Near
 		})
 }
@@ -160,7 +160,7 @@ func stopsNode(eventType string) bool {
 
 // recovered reports whether a recovery or a reboot followed the fault by the given time.
 func (c *Case) recovered(fault Sighting, by time.Time) bool {
-	return slices.ContainsFunc(c.Events, func(s Sighting) bool {
+	return slices.ContainsFunc(c.eventsOn(fault.Host), func(s Sighting) bool {
 		closes := s.Type == rebootType || s.Recovery && s.Type == fault.Type && (s.Device == "" || s.Device == fault.Device)
 		return closes && s.Node == fault.Node && s.Time.After(fault.Time) && !s.Time.After(by)
 	})
@@ -201,7 +201,7 @@ func (c *Case) tie(s Sighting) tie {
 // another line of the report, and the scheduler names the job soon afterwards.
 func (c *Case) oomOwner(kill Sighting) string {
 	owner, nearest := "", time.Minute
-	for _, s := range c.Events {
+	for _, s := range c.eventsOn(kill.Host) {
 		if !isOOM(s.Type) || s.JobID == "" || s.Node != kill.Node {
 			continue
 		}

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -263,6 +264,24 @@ func TestWhoWasHurt(t *testing.T) {
 		if f := Decide(newCase(test.options...)); f.Effect != test.want || (f.IncidentID == "i1") != (test.want != "") {
 			t.Errorf("%s: effect %q by incident %q, want %q", name, f.Effect, f.IncidentID, test.want)
 		}
+	}
+}
+
+// Each node here raises every question that searches events, so a search of them all would never finish.
+func TestAHugeRunWithEventsOnEveryNode(t *testing.T) {
+	const nodes = 65536
+	c := newCase(lasted(minute))
+	c.Run.Nodes, c.Presence = nil, nil
+	for i := range nodes {
+		name := "n" + strconv.Itoa(i)
+		on := func(s *Sighting) { s.Node, s.Host, s.Rule = name, name, "link-down" }
+		c.Run.Nodes = append(c.Run.Nodes, name)
+		c.Presence = append(c.Presence, Presence{First: end.Add(-hour), Last: end.Add(hour), Kernel: true, LogBefore: end, LogAfter: end.Add(hour)})
+		event(-hour, badDIMM, on)(c)
+		event(-second, oomKill, on)(c)
+	}
+	if f := Decide(c); f.Verdict != schemas.VerdictOutOfMemory || f.Hearing.Cleared != nodes {
+		t.Errorf("got %s with %d nodes cleared", f.Verdict, f.Hearing.Cleared)
 	}
 }
 

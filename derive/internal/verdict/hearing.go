@@ -78,8 +78,8 @@ func (c *Case) wasDown(node string, p Presence) bool {
 	if !p.BeatBefore.IsZero() {
 		return true
 	}
-	return !p.LogAfter.IsZero() && slices.ContainsFunc(c.Events, func(s Sighting) bool {
-		return s.Type == rebootType && s.Host == node && s.Time.Sub(p.LogAfter).Abs() <= beatGap
+	return !p.LogAfter.IsZero() && slices.ContainsFunc(c.eventsOn(node), func(s Sighting) bool {
+		return s.Type == rebootType && s.Time.Sub(p.LogAfter).Abs() <= beatGap
 	})
 }
 
