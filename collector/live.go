@@ -1,3 +1,5 @@
+// Package collector reads logs, sensors and job records, live or from files, and sends them to Kafka
+// as raw chunks.
 package collector
 
 import (

@@ -114,7 +114,12 @@ func (v *visit) run() (more bool) {
 		displaced = append(displaced, f)
 		return true
 	})
-	v.findFiles(displaced)
+	first := v.listed.IsZero()
+	if v.findFiles(displaced); first && !v.listed.IsZero() {
+		// Reading waits until the other folders have had their first look, so that one save of
+		// the ledger pins all their files.
+		return true
+	}
 	for _, f := range v.files {
 		if v.ctx.Err() != nil {
 			return false

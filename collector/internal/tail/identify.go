@@ -104,8 +104,8 @@ func (v *visit) identify(f *file, c candidate) (err error) {
 		return err
 	}
 	v.env.Drops.Add("nul_bytes", uint64(s.opening.at), nulWarning, "file", c.path)
-	f.entry = v.ledger.begin(c.path, c.origin, r, progress{Head: spanOf(s.opening.at, s.opening.text), Seen: f.now})
-	return nil
+	f.entry, err = v.ledger.begin(c.path, c.origin, r, progress{Head: spanOf(s.opening.at, s.opening.text), Seen: f.now})
+	return err
 }
 
 // readStart reads the opening before the lines. If the file is rewritten between the two, the

@@ -97,12 +97,13 @@ func (p *place) decode() (err error) {
 	if p.Header != nil {
 		err = wire.Decode(&chunk, p.Header)
 	}
-	*p = place{Position: cut.Position{Bytes: p.Bytes, Header: chunk.Header}}
+	p.Position = cut.Position{Bytes: p.Bytes, Header: chunk.Header}
 	return err
 }
 
+// encode works once for each place, since one that moves is replaced whole.
 func (p *place) encode() (err error) {
-	if p.Bytes = p.Position.Bytes; p.Position.Header.Format != "" {
+	if p.Bytes = p.Position.Bytes; p.Header == nil && p.Position.Header.Format != "" {
 		p.Header, err = wire.Append(nil, &wire.Chunk{Header: p.Position.Header})
 	}
 	return err
@@ -163,7 +164,7 @@ func (l *ledger) note(path, origin string, seen stamp) *entry {
 
 // begin returns the entry for a new file. Another file with the same first line must not share its
 // stream, or their lines could replace each other.
-func (l *ledger) begin(path, origin string, r reading, p progress) *entry {
+func (l *ledger) begin(path, origin string, r reading, p progress) (*entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	taken := map[uint64]bool{}
@@ -173,11 +174,14 @@ func (l *ledger) begin(path, origin string, r reading, p progress) *entry {
 	for header := &r.Start.Position.Header; taken[header.Stream]; {
 		header.Stream = source.StreamID(fmt.Sprint(header.Stream), path)
 	}
+	if err := r.Start.encode(); err != nil {
+		return nil, err
+	}
 	p.Next = r.Start
 	e := &entry{Path: path, Origin: origin, Reading: r, Sent: p, read: p}
 	l.insert(e)
 	l.unpinned = true
-	return e
+	return e, nil
 }
 
 // sighting is a file that no entry follows yet.
@@ -252,41 +256,36 @@ func (l *ledger) pin() error {
 
 // save must not run twice at once.
 func (l *ledger) save() error {
-	entries := l.snapshot()
+	entries, err := l.snapshot()
 	if entries == nil {
-		return nil
+		return err
 	}
-	for i := range entries {
-		for _, p := range []*place{&entries[i].Reading.Start, &entries[i].Sent.Next} {
-			if err := p.encode(); err != nil {
-				return err
-			}
-		}
-	}
-	err := source.Save(l.env, stateName, entries)
-	if err != nil {
+	if err = source.Save(l.env, stateName, entries); err != nil {
 		l.update(func() {})
 	}
 	return err
 }
 
 // snapshot returns nil if nothing changed since the last one.
-func (l *ledger) snapshot() []entry {
+func (l *ledger) snapshot() ([]entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.changed {
-		return nil
+		return nil, nil
 	}
-	snapshot := []entry{}
+	snapshot := make([]entry, 0, len(l.byFirst))
 	for _, entries := range l.byFirst {
 		for e := range entries {
 			if !e.Lost.IsZero() && time.Since(e.Lost) > memory {
 				l.delete(e)
-			} else {
-				snapshot = append(snapshot, *e)
+				continue
 			}
+			if err := e.Sent.Next.encode(); err != nil {
+				return nil, err
+			}
+			snapshot = append(snapshot, *e)
 		}
 	}
 	l.changed, l.unpinned = false, false
-	return snapshot
+	return snapshot, nil
 }

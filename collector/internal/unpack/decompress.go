@@ -14,7 +14,7 @@ import (
 
 var decompressors = map[string]func(io.Reader) (io.ReadCloser, error){
 	"\x1f\x8b": func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
-	"BZh":      func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil },
+	"BZh":      func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }, //nolint:unparam // The table sets the signature.
 	"\xfd7zXZ\x00": func(r io.Reader) (io.ReadCloser, error) {
 		text, err := xz.NewReader(r)
 		return io.NopCloser(text), err
