@@ -38,7 +38,19 @@ var chatter = regexp.MustCompile(`^([^|]*[$#%>] *|)(\w+=\S+ +)*(sudo +)?(sacct|s
 // IsSlurmChatter reports whether a line is blank or chatter.
 func IsSlurmChatter(line string) bool {
 	line = strings.TrimSpace(line)
-	return line == "" || !strings.Contains(line, "Id=") && chatter.MatchString(line)
+	return line == "" || !strings.Contains(line, "Id=") && mayBeChatter(line) && chatter.MatchString(line)
+}
+
+// mayBeChatter looks for what each form of chatter must hold. The pattern is slow, and recognising
+// a file asks about each line once for every format.
+func mayBeChatter(line string) bool {
+	for _, word := range []string{"sacct", "squeue", "sinfo", "scontrol", "CLUSTER: "} {
+		if strings.Contains(line, word) {
+			return true
+		}
+	}
+	last := line[len(line)-1]
+	return line[0] == '`' || last == '$' || last == '#' || len(line) > 8 && line[3] == ' ' && line[7] == ' ' && line[len(line)-5] == ' '
 }
 
 // SlurmRows yields the records in text. preamble is the header or column list in force at its start.
