@@ -30,6 +30,12 @@ func Explain(ctx context.Context, e *env.Env, request api.JobRequest) (answer ap
 		return answer, err
 	}
 	if len(runs) == 0 && len(answer.Summary) == 0 {
+		// PBS and Moab write an array's id as 12[].
+		if request.ID = id + "[]"; !strings.HasSuffix(id, "]") {
+			if array, err := Explain(ctx, e, request); err == nil {
+				return array, nil
+			}
+		}
 		return answer, notFound(ctx, e, args)
 	}
 	if len(runs) > 0 && len(answer.Summary) == 0 {
