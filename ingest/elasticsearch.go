@@ -20,6 +20,8 @@ func Elasticsearch(search *store.Search, kafka *bus.Bus) Sink {
 	return Sink{
 		Name: "Elasticsearch", Group: bus.ElasticsearchGroup, Kinds: SearchKinds,
 		NewBatch: func() Batch { return search.NewBatch() }, BatchBytes: store.SearchBatchBytes,
-		Upkeep: func(ctx context.Context, log *slog.Logger) { search.Mirror(ctx, drained, log) },
+		// The second keeps the server's threads busy while the first one's last requests end.
+		Writers: 2,
+		Upkeep:  func(ctx context.Context, log *slog.Logger) { search.Mirror(ctx, drained, log) },
 	}
 }

@@ -34,6 +34,8 @@ type Sink struct {
 	Kinds      []schemas.Kind
 	NewBatch   func() Batch
 	BatchBytes int
+	// Writers is how many batches are stored at once.
+	Writers int
 	// Upkeep, if set, runs until its context ends, in exactly one of the group's workers.
 	Upkeep func(context.Context, *slog.Logger)
 }
@@ -42,7 +44,7 @@ type Sink struct {
 func ClickHouse(db *store.DB) Sink {
 	return Sink{
 		Name: "ClickHouse", Group: bus.ClickHouseGroup, Kinds: bus.AllKinds,
-		NewBatch: func() Batch { return db.NewBatch() }, BatchBytes: 32 << 20,
+		NewBatch: func() Batch { return db.NewBatch() }, BatchBytes: 32 << 20, Writers: 1,
 	}
 }
 
@@ -61,7 +63,7 @@ type Config struct {
 // Run is one worker. It outlasts outages of Kafka and of the store, and returns when ctx ends.
 func Run(ctx context.Context, c Config) error {
 	w := &worker.Worker{
-		Parser: NewParser(c.Site), NewBatch: c.Sink.NewBatch, BatchBytes: c.Sink.BatchBytes,
+		Parser: NewParser(c.Site), NewBatch: c.Sink.NewBatch, BatchBytes: c.Sink.BatchBytes, Writers: c.Sink.Writers,
 		Interval: c.Interval, Log: c.Log.With("store", c.Sink.Name),
 	}
 	return c.Bus.Consume(ctx, bus.Group{Name: c.Sink.Group, Kinds: c.Sink.Kinds, Sole: c.Sole, Log: c.Log}, func(ctx context.Context, session *bus.Session) error {

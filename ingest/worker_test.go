@@ -127,6 +127,32 @@ func TestNothingIsCommittedUntilStored(t *testing.T) {
 	p.wantStored(countLines, "2 lines")
 }
 
+func TestLaterBatchIsNotCommittedOverAnEarlierOne(t *testing.T) {
+	p := newPipeline(t)
+	var refuse, never atomic.Bool
+	var refusals, made atomic.Int32
+	refuse.Store(true)
+	sink := ClickHouse(p.db)
+	sink.BatchBytes, sink.Writers = 1, 2
+	sink.NewBatch = func() Batch {
+		if made.Add(1) == 1 {
+			return refusingBatch{p.db.NewBatch(), &refuse, &refusals}
+		}
+		return refusingBatch{p.db.NewBatch(), &never, &refusals}
+	}
+	p.send(1, chunkOf("syslog", 0), chunkOf("syslog", 1))
+	p.startWorker(sink)
+	p.await("the second batch", func() bool {
+		got, _ := store.One[string](t.Context(), p.db, countLines, nil)
+		return got == "1 lines" && refusals.Load() >= 3
+	})
+	if lag := p.lag(); lag != 2 {
+		t.Errorf("lag is %d while the first of two chunks is not stored", lag)
+	}
+	refuse.Store(false)
+	p.wantStored(countLines, "2 lines")
+}
+
 func TestWorkersComeAndGo(t *testing.T) {
 	p := newPipeline(t)
 	sent := uint64(0)

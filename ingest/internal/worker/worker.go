@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/inquest-hpc/inquest/ingest/internal/parse"
 	"github.com/inquest-hpc/inquest/internal/bus"
@@ -27,13 +28,15 @@ type Batch interface {
 // quietTime is how long a batch waits for more records once they stop coming.
 const quietTime = 20 * time.Millisecond
 
-// Worker fills one batch while the other is being stored. When both are full it stops reading,
+// Worker fills one batch while others are being stored. When all are full it stops reading,
 // which bounds its memory however slow the store is.
 type Worker struct {
 	Parser   *parse.Parser
 	NewBatch func() Batch
 	// BatchBytes is the size at which a batch is stored at once.
 	BatchBytes int
+	// Writers is how many batches are stored at once. They are committed in order all the same.
+	Writers int
 	// Interval is the least time between smaller batches, since each makes a part to be merged.
 	Interval time.Duration
 	Log      *slog.Logger
@@ -43,17 +46,33 @@ type Worker struct {
 type load struct {
 	Batch
 	next bus.Offsets
+	// stored receives once the store has the batch.
+	stored chan struct{}
 }
 
 // Run works until ctx ends. Batches not yet stored are dropped: their records come again.
 func (w *Worker) Run(ctx context.Context, session *bus.Session) error {
-	empty, full := make(chan load, 2), make(chan load, 2)
-	for range cap(empty) {
-		empty <- load{w.NewBatch(), bus.Offsets{}}
+	loads := w.Writers + 1
+	empty, full, storing := make(chan load, loads), make(chan load, loads), make(chan load, loads)
+	for range loads {
+		empty <- load{w.NewBatch(), bus.Offsets{}, make(chan struct{}, 1)}
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	writers := semaphore.NewWeighted(int64(w.Writers))
 	group.Go(func() error {
-		return relay(ctx, full, empty, func(l load) error { return w.store(ctx, session, l) })
+		return relay(ctx, full, storing, func(l load) error {
+			err := writers.Acquire(ctx, 1)
+			if err == nil {
+				group.Go(func() error {
+					defer writers.Release(1)
+					return w.store(ctx, l)
+				})
+			}
+			return err
+		})
+	})
+	group.Go(func() error {
+		return relay(ctx, storing, empty, func(l load) error { return commit(ctx, session, l) })
 	})
 	group.Go(func() error {
 		var lastFilled time.Time
@@ -118,13 +137,14 @@ func (w *Worker) rowsOf(record bus.Record) *schemas.Rows {
 	}}}
 }
 
-// store retries until the store accepts the batch, and only then commits.
-func (w *Worker) store(ctx context.Context, session *bus.Session, l load) error {
+// store retries until the store accepts the batch.
+func (w *Worker) store(ctx context.Context, l load) error {
 	const longestPause = 5 * time.Second
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		err := l.Flush(ctx)
 		if err == nil {
-			break
+			l.stored <- struct{}{}
+			return nil
 		} else if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -134,6 +154,14 @@ func (w *Worker) store(ctx context.Context, session *bus.Session, l load) error 
 		case <-time.After(pause):
 		}
 	}
-	defer clear(l.next)
-	return session.Commit(l.next)
+}
+
+func commit(ctx context.Context, session *bus.Session, l load) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.stored:
+		defer clear(l.next)
+		return session.Commit(l.next)
+	}
 }

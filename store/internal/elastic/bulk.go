@@ -3,6 +3,7 @@ package elastic
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,12 +14,11 @@ import (
 )
 
 const (
-	// A request holds this much, and at most one action more. The server gives each to one thread, and
-	// has idle threads while a Bulk's last requests end, so a Bulk is many requests.
+	// A request holds this much, and at most one action more. The server gives each to one thread.
 	requestBytes     = 1 << 20
-	parallelRequests = 4
+	parallelRequests = 3
 	// FullBytes is the size at which a Bulk is best sent.
-	FullBytes = 16 * requestBytes
+	FullBytes = 8 * requestBytes
 
 	firstBackOff = 50 * time.Millisecond
 	lastBackOff  = 2 * time.Second
@@ -146,12 +146,10 @@ var answerFilter = []string{"items.*.status", "items.*.error.type", "items.*.err
 
 // post sends one request, and sets the outcome of each of its actions.
 func (c *Client) post(ctx context.Context, body []byte, actions []action) error {
-	var answer struct {
-		Items []struct{ Index, Create, Delete itemResult }
-	}
+	var text json.RawMessage
 	_, err := c.do(ctx, esapi.BulkRequest{
 		Body: bytes.NewReader(body), FilterPath: answerFilter, Header: http.Header{"Content-Type": {"application/x-ndjson"}},
-	}, &answer)
+	}, &text)
 	if statusOf(err) == http.StatusRequestEntityTooLarge {
 		if len(actions) == 1 {
 			actions[0].outcome, actions[0].reason = refused, "the document is larger than the server accepts"
@@ -161,6 +159,19 @@ func (c *Client) post(ctx context.Context, body []byte, actions []action) error 
 	}
 	if err != nil {
 		return err
+	}
+	// Nearly always every item was created, which counting shows far more cheaply than decoding.
+	if bytes.Count(text, []byte(`{"status":201}`)) == len(actions) {
+		for i := range actions {
+			actions[i].outcome = stored
+		}
+		return nil
+	}
+	var answer struct {
+		Items []struct{ Index, Create, Delete itemResult }
+	}
+	if err := json.Unmarshal(text, &answer); err != nil {
+		return fmt.Errorf("reading the answer of Elasticsearch at %s: %w", c.address, err)
 	}
 	if len(answer.Items) != len(actions) {
 		return fmt.Errorf("%d documents were sent to Elasticsearch at %s, and it answered for %d", len(actions), c.address, len(answer.Items))
