@@ -25,11 +25,14 @@ func (t *Topology) readFile(path string, normalise func(string) string) error {
 	if err != nil {
 		return fmt.Errorf("--topology: %w", err)
 	}
+	if len(text) == 0 {
+		return fmt.Errorf("--topology: %s is empty", path)
+	}
 	var entry strings.Builder
 	// The added blank line ends an entry that a final backslash left open.
-	for i, line := range append(strings.Split(string(text), "\n"), "") {
+	for i, line := range append(strings.Split(plainSpaces.Replace(string(text)), "\n"), "") {
 		line, _, _ = strings.Cut(line, "#")
-		line, continued := strings.CutSuffix(strings.TrimRight(line, " \t\r"), `\`)
+		line, continued := strings.CutSuffix(strings.TrimRight(line, " "), `\`)
 		entry.WriteString(line)
 		if continued {
 			continue
@@ -41,6 +44,8 @@ func (t *Topology) readFile(path string, normalise func(string) string) error {
 	}
 	return nil
 }
+
+var plainSpaces = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ", "\u00a0", " ")
 
 var errUnknownEntry = errors.New("expected SwitchName=, BlockName=, RackName= or Midplane=, with Nodes= or Switches=, as in Slurm's topology.conf")
 
@@ -57,6 +62,8 @@ func (t *Topology) addEntry(entry string, normalise func(string) string) error {
 		nodes[i] = normalise(node)
 	}
 	switch {
+	case values["nodes"]+values["switches"]+values["blocksizes"] == "":
+		return errUnknownEntry
 	case values["switchname"] != "":
 		children, err := hostlist.Expand(values["switches"])
 		assign(t.leaves, nodes, values["switchname"])
@@ -80,13 +87,13 @@ func parseEntry(entry string) (map[string]string, error) {
 	for entry = strings.TrimSpace(entry); entry != ""; entry = strings.TrimSpace(entry) {
 		key, rest, found := strings.Cut(entry, "=")
 		key, rest = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(rest)
-		if !found || strings.ContainsAny(key, " \t") {
+		if !found || strings.Contains(key, " ") {
 			return nil, errUnknownEntry
 		}
 		if quoted, ok := strings.CutPrefix(rest, `"`); ok {
 			values[key], entry, _ = strings.Cut(quoted, `"`)
 		} else {
-			values[key], entry, _ = strings.Cut(strings.ReplaceAll(rest, "\t", " "), " ")
+			values[key], entry, _ = strings.Cut(rest, " ")
 		}
 	}
 	return values, nil

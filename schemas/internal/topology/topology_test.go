@@ -42,7 +42,7 @@ RackName=a1 Nodes=cn[01-05]
 `
 
 func TestSharedRackAndSwitch(t *testing.T) {
-	for name, conf := range map[string]string{"plain": siteConf, "windows": "\uFEFF" + strings.ReplaceAll(siteConf, "\n", "\r\n")} {
+	for name, conf := range map[string]string{"plain": siteConf, "pasted": strings.NewReplacer("\n", "\r", " ", "\u00a0").Replace(siteConf), "windows": "\uFEFF" + strings.ReplaceAll(siteConf, "\n", "\r\n")} {
 		site, err := load(t, conf, topology.Settings{RackPattern: `^(x\d+)c`, SwitchPattern: `^x\d+c\d`})
 		if err != nil {
 			t.Fatal(err)
@@ -69,10 +69,12 @@ func TestSharedRackAndSwitch(t *testing.T) {
 
 func TestBadFilesNameTheLine(t *testing.T) {
 	for conf, want := range map[string]string{
-		"\nNodeName=cn01 CPUs=4":                                     "topology.conf:2: expected SwitchName=",
-		"$ cat topology.conf":                                        "topology.conf:1: expected SwitchName=",
-		"SwitchName=s Nodes=cn[1-":                                   "not closed",
-		"Midplane=R00 Nodes=bgl000":                                  "one location",
+		"\nNodeName=cn01 CPUs=4":    "topology.conf:2: expected SwitchName=",
+		"$ cat topology.conf":       "topology.conf:1: expected SwitchName=",
+		"SwitchName=s":              "with Nodes= or Switches=",
+		"":                          "is empty",
+		"SwitchName=s Nodes=cn[1-":  "not closed",
+		"Midplane=R00 Nodes=bgl000": "one location",
 		"Midplane=R00-M0 Nodes=bgl000\nMidplane=R00-M0 Nodes=bgl001": "topology.conf:2: R00-M0 or bgl001 is already",
 	} {
 		if _, err := load(t, conf, topology.Settings{}); err == nil || !strings.Contains(err.Error(), want) {

@@ -137,7 +137,7 @@ func (t *tour) suggest(ctx context.Context, folder string, killed pick) error {
 	if err != nil {
 		return err
 	}
-	commands := []string{"incidents", "jobs --verdict node_fault"}
+	commands := []string{"incidents --hurt", "jobs --verdict node_fault"}
 	if killed.JobID != "" {
 		commands = append(commands, "impact "+killed.Node, "events --job "+killed.JobID)
 	}
