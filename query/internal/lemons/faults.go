@@ -6,16 +6,13 @@ const (
 	// sameFault is how close, in seconds, two kills on a node lie if one fault did both.
 	sameFault = 3600
 	// spread is the shape of the gamma distribution of ordinary nodes' fault rates. At 2 their
-	// standard deviation is 70% of their mean.
+	// standard deviation is 70% of their mean, which also leaves room for a repair that did not take.
 	spread = 2.0
 	// priorFaults is how many faults a queue or user must have had before their own rate
 	// counts as much as the cluster's.
 	priorFaults = 5.0
-	// relapse is the least chance that one more fault follows on an ordinary node, however few
-	// were expected of it: repairs fail.
-	relapse = 0.12
-	// minFaults keeps two faults and a failed repair from making a lemon of a node that is seldom used.
-	minFaults = 4
+	// minFaults keeps one fault and a failed repair from making a lemon of a node that is seldom used.
+	minFaults = 3
 )
 
 // faults returns the first kill by each separate fault that no other lemon explains.
@@ -96,14 +93,13 @@ func faultSurprise(count int, expected float64) float64 {
 	if count < minFaults || k <= expected || expected == 0 {
 		return 0
 	}
-	p := max(expected/(expected+spread), relapse)
-	shape := expected * (1 - p) / p
+	p := expected / (expected + spread)
 	logGamma := func(x float64) float64 { value, _ := math.Lgamma(x); return value }
-	logFirst := logGamma(k+shape) - logGamma(k+1) - logGamma(shape) + k*math.Log(p) + shape*math.Log1p(-p)
+	logFirst := logGamma(k+spread) - logGamma(k+1) - logGamma(spread) + k*math.Log(p) + spread*math.Log1p(-p)
 	sum := 0.0
 	for term := 1.0; term > sum*1e-9; k++ {
 		sum += term
-		term *= p * (k + shape) / (k + 1)
+		term *= p * (k + spread) / (k + 1)
 	}
 	return -logFirst - math.Log(sum)
 }

@@ -12,6 +12,7 @@ import (
 
 // allocationsQuery sends each distinct node list once, with its runs packed into one string.
 // Names that are only compared go as hashes. Only the verdicts of runs that died are joined.
+// Runs with no end are left out: in a dump that was copied, they seem to last until the day of the copy.
 const allocationsQuery = `
 	WITH multiIf(
 		j.state IN ('completed', 'timeout'), @survived,
@@ -33,7 +34,7 @@ const allocationsQuery = `
 		WHERE cluster = @cluster AND last_seen >= @since AND last_seen < @until AND verdict IN ('node_fault', 'application', 'unknown')
 	) AS v ON v.run_id = j.run_id
 	WHERE j.cluster = @cluster AND j.last_seen >= @since AND j.last_seen < @until
-		AND j.start IS NOT NULL AND notEmpty(j.nodes) AND NOT j.never_ran
+		AND j.start IS NOT NULL AND j.end IS NOT NULL AND notEmpty(j.nodes) AND NOT j.never_ran
 	GROUP BY node_list
 	SETTINGS max_bytes_before_external_group_by = 400000000, max_block_size = 8192`
 

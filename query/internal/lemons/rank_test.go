@@ -101,15 +101,9 @@ func TestNodesThatAlwaysRunTogetherAreRivals(t *testing.T) {
 	}
 }
 
-func TestAFailedRepairIsNoSurprise(t *testing.T) {
-	if step := faultSurprise(5, 0.01) - faultSurprise(4, 0.01); step > -math.Log(relapse/2) {
-		t.Errorf("one more fault on an idle node is %.0f times less likely", math.Exp(step))
-	}
-}
-
 func TestFaultSurpriseIsTheNegativeBinomialTail(t *testing.T) {
 	// With a shape of 2 the tail has the closed form p^k (1 + k(1-p)).
-	for _, expected := range []float64{0.3, 1, 3} {
+	for _, expected := range []float64{0.01, 0.5, 3} {
 		p := expected / (expected + spread)
 		if got, want := faultSurprise(6, expected), -math.Log(math.Pow(p, 6)*(1+6*(1-p))); math.Abs(got-want) > 1e-6 {
 			t.Errorf("6 faults where %v are expected: %v, want %v", expected, got, want)

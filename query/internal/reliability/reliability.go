@@ -12,6 +12,7 @@ import (
 )
 
 // classesQuery takes a condition on j.nodes. A hung run's fault is shared if its incident is.
+// Runs with no end are left out: in a dump that was copied, they seem to last until the day of the copy.
 const classesQuery = `
 	WITH greatest(ifNull(j.node_count, 0), length(j.nodes), 1) AS width,
 		(toUnixTimestamp64Micro(least(j.last_seen, @until)) - toUnixTimestamp64Micro(greatest(assumeNotNull(j.start), @since))) / 1e6 AS clipped
@@ -28,7 +29,7 @@ const classesQuery = `
 		FROM verdicts
 		WHERE cluster = @cluster AND last_seen >= @since AND last_seen < @until AND (effect != '' OR verdict = 'unknown')
 	) AS v ON v.run_id = j.run_id
-	WHERE j.cluster = @cluster AND j.start < @until AND j.last_seen >= @since AND NOT j.never_ran AND %s
+	WHERE j.cluster = @cluster AND j.start < @until AND j.last_seen >= @since AND j.end IS NOT NULL AND NOT j.never_ran AND %s
 	GROUP BY class ORDER BY class`
 
 // class sums the runs of more than 2^(Class-1) nodes, up to 2^Class.
