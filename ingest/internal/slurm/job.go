@@ -42,6 +42,12 @@ func (p *Parser) AddJob(line uint64, raw string, f *Fields) {
 	if err := readAmounts(&job, f); err != nil {
 		p.rows.Reject(line, raw, fmt.Errorf("the job is kept without a value that cannot be read: %w", err))
 	}
+	// A copied file's date can be months after the dump was made. The job did not outlast its limit.
+	if job.State == schemas.StateRunning && job.Seen.Equal(p.readAt) && job.Start != nil && job.TimeLimit != nil {
+		if limit := job.Start.Add(time.Duration(*job.TimeLimit) * time.Second); limit.After(*job.Start) && limit.Before(job.Seen) {
+			job.Seen = limit
+		}
+	}
 	p.Add(&job)
 }
 

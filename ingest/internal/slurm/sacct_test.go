@@ -23,6 +23,8 @@ var sacctFiles = []file{
 		want: "NeverRan=true Start=- End=2024-01-02T03:04:05 EndedBy=1500\nNeverRan=true Start=- Nodes=-\nNeverRan=false Start=- State=pending"},
 	{name: "no node list is not never ran", text: "JobID|State|Start|Elapsed\n1|FAILED|2024-01-02T03:04:05|00:01:00\n2|RUNNING|2024-01-02T03:04:05|1-00:00:00",
 		want: "NeverRan=false End=2024-01-02T03:05:05\nEnd=- Seen=2024-01-03T03:04:05"},
+	{name: "an old dump's running job ends by its limit", text: "JobID|State|Start|Timelimit\n2|RUNNING|2020-01-02T03:04:05|02:00:00",
+		want: "End=- Seen=2020-01-02T05:04:05"},
 	{name: "ids", text: "JobID|State\n50_[4-9%2]|PENDING\n51_[1,5-9:4]|PENDING\n60+0|FAILED\n60+1.0|FAILED\n52_[1,3,5...|PENDING\n53_[0-4000000]|PENDING",
 		want: "JobID=50_4 ParentID=50\nJobID=50_5\nJobID=50_6\nJobID=50_7\nJobID=50_8\nJobID=50_9\nJobID=51_1\nJobID=51_5\nJobID=51_9\n" +
 			"JobID=60+0 ParentID=60\nJobID=60+1 Step=0\nJobID=52_[1,3,5... Step=\nJobID=53_[0-4000000]"},
