@@ -146,7 +146,7 @@ func (l timeline) placeEnds(ends []*record, submitted []time.Time) timeline {
 		if n := len(startless); n > 0 && (previous == nil || !startless[n-1].at().Before(previous.at())) {
 			previous = startless[n-1]
 		}
-		if i < len(l) && !r.NeverRan && l[i].at().Sub(*r.End) <= skew {
+		if i < len(l) && !r.NeverRan && couldFollow(*r.End, l[i].at()) {
 			next = l[i]
 		}
 		if previous != nil && !canEnd(previous, r, submitted) {
@@ -166,6 +166,15 @@ func (l timeline) placeEnds(ends []*record, submitted []time.Time) timeline {
 		}
 	}
 	return append(l, startless...).sorted()
+}
+
+// couldFollow reports whether an end stated before a start can truly lie after it, which only
+// rounding allows.
+func couldFollow(end, start time.Time) bool {
+	if end.Nanosecond() != 0 && start.Nanosecond() != 0 {
+		return !end.Before(start)
+	}
+	return start.Sub(end) <= skew
 }
 
 // canEnd reports whether an end can be about an attempt: the id was not submitted again in between.

@@ -133,6 +133,14 @@ var scenarios = map[string]string{
 		1 cancelled never submit=50 end=80
 		=> 1 1.1 node_fail 10-50
 		1 1.2 cancelled -80 never by=7`,
+	"the last word on a lost run comes just before the next starts": `
+		1 running start=10.1
+		1 node_fail end=50.1
+		1 cancelled end=50.2
+		1 running start=51.1
+		1 completed end=52.1
+		=> 1 1.1 node_fail 10.1-50.1
+		1 1.2 completed 51.1-52.1`,
 	"a run whose end was never reported": `
 		1 running submit=0 start=10 seen=9000
 		1 completed submit=100 start=200 end=300
