@@ -23,10 +23,13 @@ type Config struct {
 	SpoolLimit int64
 	// OnServer is set for the collector inside `inquest up`, which reads no log unless asked to.
 	OnServer bool
+	// Requests is read only if the settings allow some check to be asked for.
+	Requests RequestFeed
 
 	Sensors SensorConfig
 	logs    logSettings
 	slurm   slurmSettings
+	node    nodeSettings
 }
 
 // AddFlags declares the flags that `inquest collect`, `inquest up` and `inquest-collect` share.
@@ -38,6 +41,7 @@ func (c *Config) AddFlags(flags *pflag.FlagSet) {
 	c.logs.addFlags(flags)
 	c.slurm.addFlags(flags)
 	c.Sensors.addFlags(flags)
+	c.node.addFlags(flags)
 }
 
 // Check fills in defaults and finds mistakes in the settings, before any service is started.
@@ -50,7 +54,7 @@ func (c *Config) Check() (err error) {
 			return fmt.Errorf("name this machine with --node: %w", err)
 		}
 	}
-	return errors.Join(c.Sensors.check(), c.logs.check(c.Zone, time.Now()))
+	return errors.Join(c.Sensors.check(), c.node.check(c.Node, c.machine()), c.logs.check(c.Zone, time.Now()))
 }
 
 // byteSize is a flag such as 512MiB.

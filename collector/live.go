@@ -27,6 +27,7 @@ var sourceTable = []func(*Config, *source.Env) ([]source.Source, error){
 	logSources,
 	slurmSources,
 	sensorSources,
+	nodeSources,
 }
 
 // Run reads the sources that a checked config names and delivers them through kafka, until ctx ends.

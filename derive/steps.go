@@ -8,6 +8,7 @@ import (
 	"github.com/inquest-hpc/inquest/derive/internal/reboots"
 	"github.com/inquest-hpc/inquest/derive/internal/rollups"
 	"github.com/inquest-hpc/inquest/derive/internal/runs"
+	"github.com/inquest-hpc/inquest/derive/internal/speeds"
 )
 
 // steps run in this order, each reading what those before it wrote.
@@ -16,6 +17,7 @@ var steps = []struct {
 	run  pass.Step
 }{
 	{"reboots", reboots.Step},
+	{"speeds", speeds.Step},
 	{"echoes", echoes.Step},
 	{"runs", runs.Update},
 	{"incidents", incident.Update},

@@ -10,6 +10,7 @@ import (
 	"github.com/inquest-hpc/inquest/ingest/internal/journal"
 	"github.com/inquest-hpc/inquest/ingest/internal/lsf"
 	"github.com/inquest-hpc/inquest/ingest/internal/moab"
+	"github.com/inquest-hpc/inquest/ingest/internal/nodereport"
 	"github.com/inquest-hpc/inquest/ingest/internal/parse"
 	"github.com/inquest-hpc/inquest/ingest/internal/pbs"
 	"github.com/inquest-hpc/inquest/ingest/internal/sacct"
@@ -33,6 +34,8 @@ var parsers = map[string]parse.Func{
 	"fabricmanager": daemonlog.FabricManager.Parse,
 
 	"metrics":      schemas.ParseMetrics,
+	"checks":       nodereport.ParseChecks,
+	"inventory":    nodereport.ParseInventory,
 	"gridengine":   gridengine.Parse,
 	"htcondor":     htcondor.Parse,
 	"lsf":          lsf.Parse,

@@ -2,14 +2,17 @@ package query
 
 import (
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/checks"
 	"github.com/inquest-hpc/inquest/query/internal/cookbook"
 	"github.com/inquest-hpc/inquest/query/internal/events"
 	"github.com/inquest-hpc/inquest/query/internal/incidents"
+	"github.com/inquest-hpc/inquest/query/internal/inventory"
 	"github.com/inquest-hpc/inquest/query/internal/job"
 	"github.com/inquest-hpc/inquest/query/internal/jobs"
 	"github.com/inquest-hpc/inquest/query/internal/lemons"
 	"github.com/inquest-hpc/inquest/query/internal/logs"
 	"github.com/inquest-hpc/inquest/query/internal/metrics"
+	"github.com/inquest-hpc/inquest/query/internal/nodes"
 	"github.com/inquest-hpc/inquest/query/internal/reliability"
 	"github.com/inquest-hpc/inquest/query/internal/reports"
 	"github.com/inquest-hpc/inquest/query/internal/server"
@@ -38,5 +41,12 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Reliability, reliability.Report)
 	server.Route(r, api.Recipes, cookbook.List)
 	server.Route(r, api.RunRecipe, cookbook.Answer)
+	server.Route(r, api.Nodes, nodes.List)
+	server.Route(r, api.CheckResults, checks.Results)
+	server.Route(r, api.RequestCheck, checks.Request)
+	server.Route(r, api.CheckAnswers, checks.Answers)
+	server.Route(r, api.Inventory, inventory.Node)
+	server.Route(r, api.PartHistory, inventory.Follow)
+	server.Route(r, api.Drift, inventory.Drift)
 	server.RouteSQL(r)
 }

@@ -11,6 +11,7 @@ const (
 	ChangedEvents  ChangeKind = "events"
 	ChangedJobs    ChangeKind = "jobs"
 	ChangedMetrics ChangeKind = "metrics"
+	ChangedSpeeds  ChangeKind = "speeds"
 )
 
 // Change tells the derive role that stored rows were added or removed. It is recorded after they are.

@@ -27,6 +27,9 @@ type Rows struct {
 	Rounds     []Round
 	Samples    []Sample
 	Heartbeats []Heartbeat
+
+	Checks []CheckResult
+	Parts  []PartRecord
 }
 
 // Reset empties r for the chunk with this header, keeping its memory.
@@ -43,6 +46,9 @@ func (r *Rows) Reset(header *wire.Header) {
 		Rounds:     r.Rounds[:0],
 		Samples:    r.Samples[:0],
 		Heartbeats: r.Heartbeats[:0],
+
+		Checks: r.Checks[:0],
+		Parts:  r.Parts[:0],
 	}
 }
 

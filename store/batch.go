@@ -25,6 +25,8 @@ type Batch struct {
 	jobs    []storedJobRecord
 	nodes   []storedNodeRecord
 	workers []storedWorkerRecord
+	checks  []schemas.CheckResult
+	parts   []schemas.PartRecord
 	rejects []schemas.Reject
 	streams []schemas.Stream
 	// structBytes is roughly the memory held by the slices above.
@@ -101,6 +103,14 @@ func (b *Batch) Add(rows *schemas.Rows) {
 	for _, record := range rows.Workers {
 		b.workers = keep(b, b.workers, storedWorkerRecord{record, cluster, rows.Header.Stream})
 	}
+	for _, result := range rows.Checks {
+		if b.checks = keep(b, b.checks, result); result.Speed > 0 {
+			b.changes.touch(cluster, schemas.ChangedSpeeds, result.Time)
+		}
+	}
+	for _, part := range rows.Parts {
+		b.parts = keep(b, b.parts, part)
+	}
 	for _, reject := range rows.Rejects {
 		b.rejects = keep(b, b.rejects, reject)
 	}
@@ -158,6 +168,12 @@ func (b *Batch) Flush(ctx context.Context) error {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_worker_records", &b.workers); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_check_results", &b.checks); err != nil {
+		return err
+	}
+	if err := flush(ctx, b.db, "stored_inventory_reports", &b.parts); err != nil {
 		return err
 	}
 	if err := flush(ctx, b.db, "stored_rejects", &b.rejects); err != nil {

@@ -46,6 +46,9 @@ func main() {
 		collector.Hook(context.Background(), "inquest-collect", os.Args[2:], os.Stdout, os.Stderr)
 		return
 	}
+	if len(os.Args) > 1 && os.Args[1] == "check" {
+		os.Exit(check(os.Args[2:]))
+	}
 	o, err := parse(os.Args[1:])
 	if errors.Is(err, pflag.ErrHelp) {
 		return
@@ -63,7 +66,7 @@ func parse(args []string) (*options, error) {
 	o := &options{}
 	flags := pflag.NewFlagSet("inquest-collect", pflag.ContinueOnError)
 	flags.Usage = func() {
-		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n  inquest-collect --once [--json]\n  inquest-collect hook prolog|epilog\n\nFlags:\n%s", flags.FlagUsages())
+		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n  inquest-collect --once [--json]\n  inquest-collect hook prolog|epilog\n  inquest-collect check run|list\n\nFlags:\n%s", flags.FlagUsages())
 	}
 	configPath := flags.String("config", "", "YAML `file` of settings (default: inquest/inquest.yaml in ~/.config or /etc)")
 	flags.BoolVar(&o.version, "version", false, "show the version")
@@ -113,6 +116,7 @@ func run(o *options) error {
 		return err
 	}
 	defer kafka.Close()
+	o.Requests = kafka
 	producer := kafka.NewProducer()
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	log.Info("collecting", "node", o.Node, "kafka", kafka.Address(), "state", o.StateDir)

@@ -62,7 +62,7 @@ func New(address string) (*Bus, error) {
 	}
 	b := &Bus{
 		brokers:   strings.Split(hosts, ","),
-		transport: &kafka.Transport{ClientID: "inquest", DialTimeout: requestTimeout, MetadataTopics: topics(AllKinds)},
+		transport: &kafka.Transport{ClientID: "inquest", DialTimeout: requestTimeout, MetadataTopics: append(topics(AllKinds), RequestTopic)},
 	}
 	if scheme == "kafkas" {
 		b.transport.TLS = &tls.Config{MinVersion: tls.VersionTLS12}

@@ -32,7 +32,7 @@ func (b *Bus) fetch(ctx context.Context, p Partition, offset int64, records chan
 	}
 	failing := false
 	for ctx.Err() == nil {
-		err := b.fetchOnce(ctx, p, offset, deliver)
+		err := b.fetchOnce(ctx, p, offset, 2*time.Second, deliver)
 		if errors.Is(err, kafka.OffsetOutOfRange) {
 			var first int64
 			if first, err = b.firstOffset(ctx, p); err == nil {
@@ -58,9 +58,9 @@ func (b *Bus) firstOffset(ctx context.Context, p Partition) (int64, error) {
 	return firsts[p], err
 }
 
-func (b *Bus) fetchOnce(ctx context.Context, p Partition, offset int64, deliver func(Record)) error {
+func (b *Bus) fetchOnce(ctx context.Context, p Partition, offset int64, wait time.Duration, deliver func(Record)) error {
 	response, err := b.client.Fetch(ctx, &kafka.FetchRequest{
-		Topic: p.Topic, Partition: p.ID, Offset: offset, MinBytes: 1, MaxBytes: 2 << 20, MaxWait: 2 * time.Second,
+		Topic: p.Topic, Partition: p.ID, Offset: offset, MinBytes: 1, MaxBytes: 2 << 20, MaxWait: wait,
 	})
 	if err != nil {
 		return err

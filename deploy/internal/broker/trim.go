@@ -22,6 +22,8 @@ func newTrimmer(cluster *kfake.Cluster, address net.Addr, password string) (trim
 }
 
 func (t trimmer) trim(ctx context.Context) error {
+	// Requests have no group, and their topic alone has a retention.
+	t.cluster.ApplyRetention()
 	listed, err := t.client.ListGroups(ctx, &kafka.ListGroupsRequest{})
 	if err != nil {
 		return err

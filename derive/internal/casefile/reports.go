@@ -12,9 +12,10 @@ import (
 )
 
 // The events that can bear on a verdict: those that tell from afar, and those that must be near.
+// A failed health check is neither: it does not say when the fault began, nor that no job caused it.
 const (
 	lastingSQL = `(severity = 'fatal' OR recovery OR type IN ('lustre.conn', 'nfs', 'node.reboot') OR severity = 'error' AND (blame = 'shared' OR type = 'net.link'))`
-	nearSQL    = `(severity = 'error' OR blame = 'job' OR startsWith(type, 'oom.') OR type IN ('net.link', 'net.cable') OR ` + lastingSQL + `)`
+	nearSQL    = `(severity = 'error' AND type != 'check.failed' OR blame = 'job' OR startsWith(type, 'oom.') OR type IN ('net.link', 'net.cable') OR ` + lastingSQL + `)`
 )
 
 // docket holds the events around some runs' ends. Storms are thinned to an event a second near

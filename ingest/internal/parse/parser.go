@@ -85,6 +85,12 @@ func (p *Parser) normaliseNames(rows *schemas.Rows) {
 	for i := range rows.Heartbeats {
 		rows.Heartbeats[i].Node = p.Names.Normalise(rows.Heartbeats[i].Node)
 	}
+	for i := range rows.Checks {
+		rows.Checks[i].Node = p.Names.Normalise(rows.Checks[i].Node)
+	}
+	for i := range rows.Parts {
+		rows.Parts[i].Node = p.Names.Normalise(rows.Parts[i].Node)
+	}
 	for i := range rows.Jobs {
 		job := &rows.Jobs[i]
 		job.FailedNode = p.Names.Normalise(job.FailedNode)

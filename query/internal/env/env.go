@@ -15,7 +15,7 @@ type Env struct {
 	// Analyst runs users' own SQL.
 	Analyst *store.DB
 	Site    *schemas.Site
-	// Bus may be nil, since only status asks Kafka.
+	// Bus may be nil, since only status and requests for checks use Kafka.
 	Bus       *bus.Bus
 	Consumers []Consumer
 	// Search is nil unless the server was given one.

@@ -9,7 +9,11 @@ import (
 )
 
 func collectorFormats() []Format {
-	return []Format{{Name: "metrics", Kind: Metrics, Recognise: recogniseMetrics, Advance: advanceMetrics}}
+	return []Format{
+		{Name: "metrics", Kind: Metrics, Recognise: recogniseMetrics, Advance: advanceMetrics},
+		{Name: "checks", Kind: Metrics},
+		{Name: "inventory", Kind: Metrics},
+	}
 }
 
 var metricsRound = regexp.MustCompile(`^@\t\d{15,16}(\t|$)`)

@@ -83,7 +83,7 @@ COMMENT 'One row per record or chunk that could not be read';
 CREATE TABLE IF NOT EXISTS changes (
     batch UInt64 COMMENT 'The write that made the change',
     cluster LowCardinality(String) COMMENT 'The cluster, as named by --cluster',
-    kind LowCardinality(String) COMMENT 'logs, events, jobs or metrics',
+    kind LowCardinality(String) COMMENT 'logs, events, jobs, metrics or speeds',
     since DateTime64(6, 'UTC') COMMENT 'The earliest event time touched',
     until DateTime64(6, 'UTC') COMMENT 'The latest event time touched',
     everything Bool COMMENT 'Rows were removed, so all that derives from the cluster is in doubt',

@@ -61,6 +61,7 @@ func (a *app) checkCollector(sources *collector.Config) error {
 }
 
 func collectRole(s *stack.Stack, sources collector.Config) role {
+	sources.Requests = s.Bus
 	return func(ctx context.Context) error {
 		producer := s.Bus.NewProducer()
 		return errors.Join(collector.Run(ctx, sources, producer, s.Log), producer.Close())

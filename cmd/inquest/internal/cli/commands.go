@@ -26,6 +26,8 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.metricsCommand(),
 		a.reportCommand(),
 		a.lemonsCommand(),
+		a.nodesCommand(),
+		a.inventoryCommand(),
 		a.sqlCommand(),
 		a.cookbookCommand(),
 	)
@@ -38,6 +40,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.serveCommand(),
 	)
 	group("Look after",
+		a.checkCommand(),
 		a.rulesCommand(),
 		a.statusCommand(),
 		a.retentionCommand(),

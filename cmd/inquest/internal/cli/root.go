@@ -47,6 +47,8 @@ type app struct {
 	// started is set once the command line has been understood; errors before that are of usage.
 	started bool
 	closers []func() error
+	// exit is the status of a command that answers, and whose answer decides it.
+	exit int
 }
 
 // usageError is a mistake in the command line.
@@ -82,7 +84,7 @@ func Main(args []string) int {
 
 func (a *app) report(command *cobra.Command, err error) int {
 	if err == nil {
-		return 0
+		return a.exit
 	}
 	for line := range strings.Lines("inquest: " + err.Error()) {
 		term.Line(a.stderr, "%s", strings.TrimSuffix(line, "\n"))
