@@ -113,7 +113,7 @@ func TestChecksFanOutToAThousandSimulatedCollectors(t *testing.T) {
 	}
 	start := time.Now()
 	f.expect(1, []string{"check", "run", "--nodes", "cn[0001-1000]", "--timeout", "150s"},
-		`^cpu-count +failed +2 +cn\[0400,0800\] +3 CPUs online, expected 4$`, `^cpu-count +ok +998 `, `^1000 of 1,000 nodes answered`)
+		`^cpu-count +failed +2 +cn\[0400,0800\] +3 CPUs online, expected 4$`, `^cpu-count +ok +998 `, `^1,000 of 1,000 nodes answered`)
 	t.Logf("the fan-out took %v", time.Since(start))
 	f.awaitCount(2, "ras_events WHERE type = 'check.failed'")
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/stack"
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/term"
 	"github.com/inquest-hpc/inquest/collector"
@@ -108,7 +110,7 @@ func (a *app) printFanOut(answer fanOutAnswer) {
 	if len(rows) > 0 {
 		term.Table(a.stdout, []string{"CHECK", "STATUS", "COUNT", "NODES", "MESSAGE"}, rows)
 	}
-	term.Line(a.stdout, "%d of %s answered.", answer.asked-answer.silent, term.Count(answer.asked, "node"))
+	term.Line(a.stdout, "%s of %s answered.", humanize.Comma(int64(answer.asked-answer.silent)), term.Count(answer.asked, "node"))
 	if answer.silent > 0 {
 		term.Line(a.stdout, "No answer from: %s", answer.Unanswered)
 		term.Line(a.stderr, "A node answers if its collector runs with --allow-checks, and the answer is stored by `inquest up` or `inquest ingest`.")
