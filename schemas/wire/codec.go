@@ -59,6 +59,7 @@ func Append(dst []byte, c *Chunk) ([]byte, error) {
 		return dst[:start], fmt.Errorf("chunk header of %d bytes is over the limit of %d", size, MaxHeader)
 	}
 	dst = slices.Grow(dst, s2.MaxEncodedLen(len(c.Payload)))
+	//nolint:staticcheck // S2 is the wire format, whatever its library now recommends.
 	dst = dst[:len(dst)+len(s2.Encode(dst[len(dst):cap(dst)], c.Payload))]
 	body := start + prefixSize
 	binary.LittleEndian.PutUint32(dst[body-crc32.Size:], crc32.Checksum(dst[body:], castagnoli))

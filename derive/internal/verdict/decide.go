@@ -48,14 +48,14 @@ func certain(v schemas.Verdict, reason string) Finding {
 }
 
 func (c *Case) uneventful() Finding {
-	switch run := &c.Run; {
-	case run.State == schemas.StateCompleted:
+	switch c.Run.State {
+	case schemas.StateCompleted:
 		return certain(schemas.VerdictCompleted, "The scheduler reports that it completed.")
-	case run.State == schemas.StateRunning:
+	case schemas.StateRunning:
 		return certain(schemas.VerdictRunning, "It was still running when the scheduler last reported on it.")
-	case run.State == schemas.StatePending:
+	case schemas.StatePending:
 		return certain(schemas.VerdictNeverRan, "It was still waiting in the queue"+c.schedulerWords()+".")
-	case run.State == schemas.StateCancelled:
+	case schemas.StateCancelled:
 		return certain(schemas.VerdictNeverRan, "It was cancelled"+c.byWhom()+" before it was given a node.")
 	}
 	return certain(schemas.VerdictNeverRan, "It was never given a node"+c.schedulerWords()+".")
