@@ -62,7 +62,7 @@ func TestVersion1StillDecodes(t *testing.T) {
 
 func TestUnknownFieldIsSkipped(t *testing.T) {
 	var got Chunk
-	err := Decode(&got, seal([]byte("\xf0\x03new" + "\x02\x03cn1" + "\x00" + "\x02\x04a\n")))
+	err := Decode(&got, seal([]byte("\xf0\x03new"+"\x02\x03cn1"+"\x00"+"\x02\x04a\n")))
 	if err != nil || got.Node != "cn1" || string(got.Payload) != "a\n" {
 		t.Errorf("got %+v, %v", got, err)
 	}
