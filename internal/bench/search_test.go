@@ -51,12 +51,14 @@ func BenchmarkIndexing(b *testing.B) {
 			runSearchWorker(b, kafka, s.db, address, fmt.Sprint("round", groups))
 		}
 		requests := recordBulkRequests(b, server.URL, work)
+		var rounds []time.Duration
 		timed := func(total *time.Duration, load func()) {
 			server.Do(b, http.MethodDelete, "/inquest-*", "", nil)
 			server.Do(b, http.MethodPut, "/"+schemas.IndexName(schemas.LogIndices, sim.DefaultStart), "", nil)
 			start := time.Now()
 			load()
 			*total += time.Since(start)
+			rounds = append(rounds, time.Since(start).Round(10*time.Millisecond))
 			server.Do(b, http.MethodPost, "/inquest-*/_refresh", "", nil)
 			if stored := server.Count(b, "inquest-logs-*", ""); stored != indexedLines {
 				b.Fatalf("%d documents of %d", stored, indexedLines)
@@ -71,6 +73,7 @@ func BenchmarkIndexing(b *testing.B) {
 			timed(&direct, post)
 			timed(&worker, func() { work(server.URL) })
 		}
+		b.Log("a warm-up, and then worker, direct, direct, worker:", rounds)
 		b.ReportMetric(float64(2*b.N*indexedLines)/worker.Seconds(), "worker-docs/s")
 		b.ReportMetric(float64(2*b.N*indexedLines)/direct.Seconds(), "direct-docs/s")
 		b.ReportMetric(direct.Seconds()/worker.Seconds(), "worker/direct")
