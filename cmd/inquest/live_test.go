@@ -65,8 +65,11 @@ func (s *liveSite) end(command *exec.Cmd, signal syscall.Signal) {
 }
 
 func (s *liveSite) signalService(name string, signal syscall.Signal) {
-	text, err := os.ReadFile(filepath.Join(s.data, name, "pid"))
-	s.must(err)
+	var text []byte
+	s.await("the pid of "+name, func() bool {
+		text, _ = os.ReadFile(filepath.Join(s.data, name, "pid"))
+		return len(text) > 0
+	})
 	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	s.must(err)
 	s.must(syscall.Kill(pid, signal))

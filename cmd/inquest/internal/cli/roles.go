@@ -62,7 +62,7 @@ func (a *app) ingestCommand() *cobra.Command {
 		Short: "Run a worker that parses chunks from Kafka into the stores",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			s, err := a.open(command.Context(), &a.settings, stack.Everything)
+			s, err := a.open(command.Context(), &a.settings, stack.Everything.AsDaemon())
 			if err != nil {
 				return err
 			}
@@ -79,7 +79,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Run the HTTP API, and keep runs and verdicts up to date",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			s, err := a.open(command.Context(), &a.settings, a.storeAndItsKafka())
+			s, err := a.open(command.Context(), &a.settings, a.storeAndItsKafka().AsDaemon())
 			if err != nil {
 				return err
 			}

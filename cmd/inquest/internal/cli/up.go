@@ -20,7 +20,7 @@ func (a *app) upCommand() *cobra.Command {
 			if err := a.checkCollector(&sources); err != nil {
 				return err
 			}
-			s, err := a.open(command.Context(), &a.settings, stack.Everything)
+			s, err := a.open(command.Context(), &a.settings, stack.Everything.AsDaemon())
 			if err != nil {
 				return err
 			}

@@ -18,7 +18,7 @@ const stallAfter = time.Minute
 
 // withWorkers runs work while standing in for any store's worker that is not running elsewhere.
 func (s *Stack) withWorkers(ctx context.Context, work func() error) error {
-	if err := s.Bus.EnsureTopics(ctx); err != nil {
+	if err := s.whenReachable(ctx, s.Settings.Kafka == "", func() error { return s.Bus.EnsureTopics(ctx) }); err != nil {
 		return err
 	}
 	stop := background(ctx, func(ctx context.Context) error {

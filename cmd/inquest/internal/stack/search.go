@@ -32,10 +32,12 @@ func (s *Stack) connectSearch(ctx context.Context) (err error) {
 		return nil
 	}
 	// Before any worker commits, or the embedded broker could trim what this store has not had.
-	if err := s.Bus.EnsureTopics(ctx); err != nil {
-		return err
-	}
-	return s.Bus.Enrol(ctx, bus.ElasticsearchGroup, ingest.SearchKinds)
+	return s.whenReachable(ctx, true, func() error {
+		if err := s.Bus.EnsureTopics(ctx); err != nil {
+			return err
+		}
+		return s.Bus.Enrol(ctx, bus.ElasticsearchGroup, ingest.SearchKinds)
+	})
 }
 
 // awaitSearch returns once Elasticsearch, if there is one, shows the events, runs and removals that

@@ -45,7 +45,10 @@ func (s *Stack) queryEnv(ctx context.Context) (env *query.Env, err error) {
 		env.Consumers = append(env.Consumers, query.Consumer{Store: "Elasticsearch", Group: bus.ElasticsearchGroup, Kinds: ingest.SearchKinds, IfEnrolled: true})
 	}
 	if s.Settings.ClickHouse == "" {
-		if env.Analyst, err = store.Connect(ctx, s.Embedded.AnalystURL); err != nil {
+		if err := s.whenReachable(ctx, true, func() (err error) {
+			env.Analyst, err = store.Connect(ctx, s.Embedded.AnalystURL)
+			return err
+		}); err != nil {
 			return nil, err
 		}
 		s.OnClose(env.Analyst.Close)

@@ -18,7 +18,17 @@ import (
 )
 
 // Needs says which services a command uses. Embedded ones that it does not need are not started.
-type Needs struct{ Kafka, ClickHouse bool }
+type Needs struct {
+	Kafka, ClickHouse bool
+	// Daemon makes Open wait for a service that is away, instead of failing.
+	Daemon bool
+}
+
+// AsDaemon returns the same needs, for a command that runs until it is stopped.
+func (n Needs) AsDaemon() Needs {
+	n.Daemon = true
+	return n
+}
 
 // Everything is what the whole pipeline needs.
 var Everything = Needs{Kafka: true, ClickHouse: true}
@@ -38,6 +48,7 @@ type Stack struct {
 	// Sinks are the stores that workers write to.
 	Sinks []ingest.Sink
 
+	daemon  bool
 	closers []func() error
 }
 
@@ -47,7 +58,7 @@ func Open(ctx context.Context, settings *Settings, needs Needs, stderr io.Writer
 	if err != nil {
 		return nil, err
 	}
-	s := &Stack{Settings: settings, Site: site, Log: slog.New(slog.NewTextHandler(stderr, nil))}
+	s := &Stack{Settings: settings, Site: site, Log: slog.New(slog.NewTextHandler(stderr, nil)), daemon: needs.Daemon}
 	if err := s.connect(ctx, needs, stderr); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -74,10 +85,11 @@ func (s *Stack) connect(ctx context.Context, needs Needs, stderr io.Writer) (err
 		s.OnClose(func() error { s.Bus.Close(); return nil })
 	}
 	if needs.ClickHouse {
-		if err := s.inTurn(ctx, "migrate", func() (err error) {
+		open := func() (err error) {
 			s.DB, err = store.Open(ctx, clickHouseURL)
 			return err
-		}); err != nil {
+		}
+		if err := s.whenReachable(ctx, options.ClickHouse, func() error { return s.inTurn(ctx, "migrate", open) }); err != nil {
 			return err
 		}
 		s.OnClose(s.DB.Close)
