@@ -15,16 +15,25 @@ const Prefix = "/api/v1"
 // query or path; one named Body is sent as JSON.
 type Endpoint[Request, Answer any] struct {
 	Method, Path, Summary string
+	// Role is the least that may call it. Without one, nobody may.
+	Role Role
+}
+
+// For opens the endpoint to a role and those above it. One that is open to User must itself keep
+// other users' jobs out of its answers.
+func (e Endpoint[Request, Answer]) For(least Role) Endpoint[Request, Answer] {
+	e.Role = least
+	return e
 }
 
 // Get declares an endpoint that only reads.
 func Get[Request, Answer any](path, summary string) Endpoint[Request, Answer] {
-	return Endpoint[Request, Answer]{http.MethodGet, Prefix + path, summary}
+	return Endpoint[Request, Answer]{Method: http.MethodGet, Path: Prefix + path, Summary: summary}
 }
 
 // Post declares an endpoint that takes a body or changes something.
 func Post[Request, Answer any](path, summary string) Endpoint[Request, Answer] {
-	return Endpoint[Request, Answer]{http.MethodPost, Prefix + path, summary}
+	return Endpoint[Request, Answer]{Method: http.MethodPost, Path: Prefix + path, Summary: summary}
 }
 
 // Filter is the part that most requests share. Zero values select everything in the cluster.

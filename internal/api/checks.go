@@ -4,9 +4,9 @@ import "github.com/inquest-hpc/inquest/schemas"
 
 // The questions about health checks.
 var (
-	CheckResults = Get[CheckResultsRequest, []schemas.CheckResult]("/checks/results", "Results of health checks, oldest first")
-	RequestCheck = Post[RequestCheckRequest, schemas.CheckRequest]("/checks/requests", "Ask nodes to run a check or bucket")
-	CheckAnswers = Get[CheckAnswersRequest, CheckSummary]("/checks/requests/{id}", "The answers to a request so far, folded")
+	CheckResults = Get[CheckResultsRequest, []schemas.CheckResult]("/checks/results", "Results of health checks, oldest first").For(Staff)
+	RequestCheck = Post[RequestCheckRequest, schemas.CheckRequest]("/checks/requests", "Ask nodes to run a check or bucket").For(Admin)
+	CheckAnswers = Get[CheckAnswersRequest, CheckSummary]("/checks/requests/{id}", "The answers to a request so far, folded").For(Staff)
 )
 
 // CheckResultsRequest selects stored results.

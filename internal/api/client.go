@@ -20,6 +20,8 @@ type Client struct {
 	URL string
 	// Token is sent as a bearer token, if set.
 	Token string
+	// Transport is nil for the default one.
+	Transport http.RoundTripper
 }
 
 // Call asks a question and decodes its answer. A refusal is an *Error.
@@ -49,7 +51,7 @@ func Open[Request, Answer any](ctx context.Context, c *Client, e Endpoint[Reques
 	if c.Token != "" {
 		httpRequest.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	response, err := http.DefaultClient.Do(httpRequest)
+	response, err := (&http.Client{Transport: c.Transport}).Do(httpRequest)
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 
 // The cookbook's ready-made SQL questions.
 var (
-	Recipes   = Get[struct{}, []Recipe]("/cookbook", "The recipes, with their SQL")
-	RunRecipe = Post[RecipeRequest, RecipeAnswer]("/cookbook", "The answer of one recipe")
+	Recipes   = Get[struct{}, []Recipe]("/cookbook", "The recipes, with their SQL").For(Staff)
+	RunRecipe = Post[RecipeRequest, RecipeAnswer]("/cookbook", "The answer of one recipe").For(Staff)
 )
 
 // Recipe is a question and its SQL.

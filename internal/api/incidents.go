@@ -8,12 +8,12 @@ import (
 
 // The questions what broke, and whom it hurt.
 var (
-	Incidents = Get[IncidentsRequest, []Incident]("/incidents", "Folded faults with the runs they hurt, oldest first")
-	Impact    = Get[ImpactRequest, ImpactAnswer]("/impact", "The runs that an incident, or the faults of some nodes, hurt or exposed")
+	Incidents = Get[IncidentsRequest, []Incident]("/incidents", "Folded faults with the runs they hurt, oldest first").For(Staff)
+	Impact    = Get[ImpactRequest, ImpactAnswer]("/impact", "The runs that an incident, or the faults of some nodes, hurt or exposed").For(Staff)
 
-	Maintenance       = Get[Filter, []MaintenanceWindow]("/maintenance", "Declared maintenance windows, oldest first")
-	AddMaintenance    = Post[AddMaintenanceRequest, MaintenanceWindow]("/maintenance", "Declare a maintenance window")
-	RemoveMaintenance = Post[RemoveMaintenanceRequest, MaintenanceWindow]("/maintenance/{id}/remove", "Remove a maintenance window")
+	Maintenance       = Get[Filter, []MaintenanceWindow]("/maintenance", "Declared maintenance windows, oldest first").For(User)
+	AddMaintenance    = Post[AddMaintenanceRequest, MaintenanceWindow]("/maintenance", "Declare a maintenance window").For(Admin)
+	RemoveMaintenance = Post[RemoveMaintenanceRequest, MaintenanceWindow]("/maintenance/{id}/remove", "Remove a maintenance window").For(Admin)
 )
 
 // IncidentsRequest asks for the incidents that overlap a period.

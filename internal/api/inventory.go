@@ -8,9 +8,9 @@ import (
 
 // The questions about hardware and software.
 var (
-	Inventory   = Get[InventoryRequest, NodeInventory]("/inventory/nodes/{node}", "A node's parts, and how they have changed")
-	PartHistory = Get[PartHistoryRequest, []PartStay]("/inventory/parts", "Where the part with a serial has been, and its faults there")
-	Drift       = Get[NodesRequest, []Difference]("/inventory/drift", "Nodes whose parts differ from their peers'; a host list only narrows the answer")
+	Inventory   = Get[InventoryRequest, NodeInventory]("/inventory/nodes/{node}", "A node's parts, and how they have changed").For(Staff)
+	PartHistory = Get[PartHistoryRequest, []PartStay]("/inventory/parts", "Where the part with a serial has been, and its faults there").For(Staff)
+	Drift       = Get[NodesRequest, []Difference]("/inventory/drift", "Nodes whose parts differ from their peers'; a host list only narrows the answer").For(Staff)
 )
 
 // InventoryRequest names a node.

@@ -7,7 +7,7 @@ import (
 )
 
 // Job is the question why a job died.
-var Job = Get[JobRequest, JobAnswer]("/job", "One job's runs, with the verdict on each")
+var Job = Get[JobRequest, JobAnswer]("/job", "One job's runs, with the verdict on each").For(User)
 
 // JobRequest names a job.
 type JobRequest struct {

@@ -7,7 +7,7 @@ import (
 )
 
 // Jobs is the question which runs there were.
-var Jobs = Get[JobsRequest, []ListedRun]("/jobs", "Runs with their verdicts, oldest first")
+var Jobs = Get[JobsRequest, []ListedRun]("/jobs", "Runs with their verdicts, oldest first").For(User)
 
 // JobsRequest asks for the runs that overlap a period and used any of some nodes.
 // Lists are separated by commas.

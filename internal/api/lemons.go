@@ -1,7 +1,7 @@
 package api
 
 // Lemons asks which nodes to pull.
-var Lemons = Get[LemonsRequest, []Lemon]("/lemons", "Nodes that fail more than their users and job sizes predict, the surest first")
+var Lemons = Get[LemonsRequest, []Lemon]("/lemons", "Nodes that fail more than their users and job sizes predict, the surest first").For(Staff)
 
 // LemonsRequest selects the runs that ended in a period. Its Nodes only narrows the answer:
 // a node is always compared with the whole cluster.

@@ -8,9 +8,9 @@ import (
 
 // The questions about lines and faults.
 var (
-	Logs   = Get[LogsRequest, []LogLine]("/logs", "Log lines, oldest first")
-	Events = Get[EventsRequest, []schemas.Event]("/events", "Fault reports, oldest first")
-	SQL    = Post[SQLRequest, struct{}]("/sql", "The result of a read-only query, in any ClickHouse output format")
+	Logs   = Get[LogsRequest, []LogLine]("/logs", "Log lines, oldest first").For(Staff)
+	Events = Get[EventsRequest, []schemas.Event]("/events", "Fault reports, oldest first").For(User)
+	SQL    = Post[SQLRequest, struct{}]("/sql", "The result of a read-only query, in any ClickHouse output format").For(Staff)
 )
 
 // Selection picks rows by period and nodes, which a job can stand for.

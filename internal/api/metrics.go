@@ -4,8 +4,8 @@ import "time"
 
 // The questions about samples.
 var (
-	Metrics      = Get[MetricsRequest, []Series]("/metrics", "Statistics and a time series of each metric")
-	Correlations = Get[MetricsRequest, []Correlation]("/metrics/correlations", "How closely metrics move together, strongest first")
+	Metrics      = Get[MetricsRequest, []Series]("/metrics", "Statistics and a time series of each metric").For(User)
+	Correlations = Get[MetricsRequest, []Correlation]("/metrics/correlations", "How closely metrics move together, strongest first").For(User)
 )
 
 // MetricsRequest picks samples. With no period and no job, it means the last hour that has any.

@@ -1,7 +1,7 @@
 package api
 
 // Nodes asks what state the cluster is in now.
-var Nodes = Get[NodesRequest, []NodeGroup]("/nodes", "The nodes, folded by state and reasons")
+var Nodes = Get[NodesRequest, []NodeGroup]("/nodes", "The nodes, folded by state and reasons").For(Staff)
 
 // NodesRequest selects nodes.
 type NodesRequest struct {

@@ -3,7 +3,7 @@ package api
 import "time"
 
 // Predict asks when a job will start.
-var Predict = Get[PredictRequest, Forecast]("/predict", "When a job is likely to start, and a bound that holds 95% of the time")
+var Predict = Get[PredictRequest, Forecast]("/predict", "When a job is likely to start, and a bound that holds 95% of the time").For(Staff)
 
 // PredictRequest names a stored job, or describes one that is yet to be submitted.
 type PredictRequest struct {
@@ -63,7 +63,7 @@ type Alternative struct {
 }
 
 // Backtest asks how good the forecasts would have been.
-var Backtest = Get[BacktestRequest, BacktestReport]("/predict/backtest", "Score forecasts on stored jobs, each made from what was known at its submission")
+var Backtest = Get[BacktestRequest, BacktestReport]("/predict/backtest", "Score forecasts on stored jobs, each made from what was known at its submission").For(Staff)
 
 // BacktestRequest selects the jobs to score by their submission. Earlier jobs still teach the model.
 type BacktestRequest struct {

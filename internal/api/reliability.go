@@ -1,7 +1,7 @@
 package api
 
 // Reliability asks how often faults interrupt jobs.
-var Reliability = Get[ReliabilityRequest, ReliabilityReport]("/reports/reliability", "Failure rates, mean time to interrupt and checkpoint intervals, by job size")
+var Reliability = Get[ReliabilityRequest, ReliabilityReport]("/reports/reliability", "Failure rates, mean time to interrupt and checkpoint intervals, by job size").For(Staff)
 
 // ReliabilityRequest clips runs to a period. Its Nodes selects the runs that used any of them.
 type ReliabilityRequest struct {

@@ -4,10 +4,10 @@ import "time"
 
 // The reports on where the machine's time went.
 var (
-	Usage     = Get[UsageRequest, UsageReport]("/reports/usage", "Jobs, hours, efficiency and waits, by user, account, queue or size")
-	Fairshare = Get[FairshareRequest, FairshareReport]("/reports/fairshare", "Decayed usage against shares")
-	Goodput   = Get[PeriodsRequest, GoodputReport]("/reports/goodput", "Node-hours, split by what came of them")
-	Workflow  = Get[WorkflowRequest, WorkflowReport]("/reports/workflow", "The tasks and workers of an array, DAG or Work Queue run")
+	Usage     = Get[UsageRequest, UsageReport]("/reports/usage", "Jobs, hours, efficiency and waits, by user, account, queue or size").For(User)
+	Fairshare = Get[FairshareRequest, FairshareReport]("/reports/fairshare", "Decayed usage against shares").For(Staff)
+	Goodput   = Get[PeriodsRequest, GoodputReport]("/reports/goodput", "Node-hours, split by what came of them").For(Staff)
+	Workflow  = Get[WorkflowRequest, WorkflowReport]("/reports/workflow", "The tasks and workers of an array, DAG or Work Queue run").For(User)
 )
 
 // ReportRequest is what the reports on node-hours share. An open end of the period is that of the data.

@@ -3,7 +3,7 @@ package api
 import "time"
 
 // Status is the question about the pipeline itself.
-var Status = Get[StatusRequest, StatusAnswer]("/status", "Health, lag, rejects and disk use")
+var Status = Get[StatusRequest, StatusAnswer]("/status", "Health, lag, rejects and disk use").For(Staff)
 
 // StatusRequest names the cluster whose rejects and node names to look at.
 type StatusRequest struct {
@@ -83,7 +83,7 @@ type RejectCount struct {
 }
 
 // Overlap is the question whether jobs and logs can be matched at all.
-var Overlap = Get[StatusRequest, OverlapAnswer]("/overlap", "How far jobs and logs share nodes and time")
+var Overlap = Get[StatusRequest, OverlapAnswer]("/overlap", "How far jobs and logs share nodes and time").For(Staff)
 
 // OverlapAnswer compares the nodes and periods of a cluster's jobs and logs.
 type OverlapAnswer struct {

@@ -22,7 +22,7 @@ func Guard(token string, next http.Handler) http.Handler {
 		case token == "" && host != "localhost" && !net.ParseIP(host).IsLoopback():
 			refuse(w, http.StatusForbidden, "a server with no token answers only to localhost")
 		default:
-			next.ServeHTTP(w, r)
+			next.ServeHTTP(w, r.WithContext(api.WithCaller(r.Context(), api.Caller{Name: "owner", Role: api.Admin})))
 		}
 	})
 }

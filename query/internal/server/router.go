@@ -20,9 +20,9 @@ import (
 
 // Router is the set of routes of one server.
 type Router struct {
-	*http.ServeMux
-	env *env.Env
-	api huma.API
+	gate *gate
+	env  *env.Env
+	api  huma.API
 }
 
 // NewRouter returns a router that serves only its OpenAPI document.
@@ -32,8 +32,12 @@ func NewRouter(e *env.Env) *Router {
 	// The stock docs page loads scripts from outside, and the hooks add fields to answers.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
-	mux := http.NewServeMux()
-	return &Router{ServeMux: mux, env: e, api: humago.New(mux, config)}
+	g := &gate{mux: http.NewServeMux(), roles: map[string]api.Role{}}
+	r := &Router{gate: g, env: e, api: humago.New(g, config)}
+	for pattern := range g.roles {
+		g.roles[pattern] = api.User
+	}
+	return r
 }
 
 // schemaName qualifies a type by its package, since an answer and a record can share a name.
@@ -50,7 +54,7 @@ type response[Answer any] struct {
 
 // Route serves an endpoint with the function that answers it.
 func Route[Request, Answer any](r *Router, e api.Endpoint[Request, Answer], answer func(context.Context, *env.Env, Request) (Answer, error)) {
-	huma.Register(r.api, operation(e), func(ctx context.Context, request *Request) (*response[Answer], error) {
+	register(r, e, func(ctx context.Context, request *Request) (*response[Answer], error) {
 		body, err := answer(ctx, r.env, *request)
 		if err != nil {
 			return nil, problem(err)
@@ -61,7 +65,7 @@ func Route[Request, Answer any](r *Router, e api.Endpoint[Request, Answer], answ
 
 // RouteSQL serves users' own queries, streaming the result.
 func RouteSQL(r *Router) {
-	huma.Register(r.api, operation(api.SQL), func(ctx context.Context, request *api.SQLRequest) (*huma.StreamResponse, error) {
+	register(r, api.SQL, func(ctx context.Context, request *api.SQLRequest) (*huma.StreamResponse, error) {
 		result, err := r.env.Analyst.Export(ctx, request.Body.Format, request.Body.Query)
 		if message, refused := store.ServerMessage(err); refused {
 			return nil, &api.Error{Status: http.StatusBadRequest, Detail: message}
@@ -79,11 +83,13 @@ func RouteSQL(r *Router) {
 	})
 }
 
-func operation[Request, Answer any](e api.Endpoint[Request, Answer]) huma.Operation {
-	return huma.Operation{
+func register[Request, Answer, Response any](r *Router, e api.Endpoint[Request, Answer], handle func(context.Context, *Request) (*Response, error)) {
+	huma.Register(r.api, huma.Operation{
 		OperationID: huma.GenerateOperationID(e.Method, strings.TrimPrefix(e.Path, api.Prefix), struct{}{}),
 		Method:      e.Method, Path: e.Path, Summary: e.Summary,
-	}
+		Extensions: map[string]any{"x-role": e.Role},
+	}, handle)
+	r.gate.roles[e.Method+" "+e.Path] = e.Role
 }
 
 func problem(err error) error {
