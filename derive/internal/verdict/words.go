@@ -114,9 +114,10 @@ func resubmit(exclude []string) string {
 	return "resubmit with --exclude=" + fold(exclude)
 }
 
+// victim names no process that may be another job's, since the run's owner reads the reason.
 func victim(kills []clue) string {
 	for _, k := range kills {
-		if comm := k.Attrs["comm"]; comm != "" {
+		if comm := k.Attrs["comm"]; comm != "" && k.doubts() == 0 {
 			return "Process " + comm
 		}
 	}

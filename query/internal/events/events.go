@@ -25,6 +25,10 @@ func Find(ctx context.Context, e *env.Env, request api.EventsRequest) ([]schemas
 	if err != nil {
 		return nil, err
 	}
+	seesAll := api.CallerOf(ctx).SeesAll()
+	if !seesAll {
+		where += " AND " + env.NotOthers
+	}
 	if request.Type != "" {
 		where += " AND (type = @type OR startsWith(type, @type || '.'))"
 		args["type"] = request.Type
@@ -43,6 +47,11 @@ func Find(ctx context.Context, e *env.Env, request api.EventsRequest) ([]schemas
 	}
 	events, err := store.Select[schemas.Event](ctx, e.DB, "SELECT "+store.Columns[schemas.Event]()+" FROM ras_events WHERE "+where+
 		" ORDER BY ts DESC, stream DESC, line DESC LIMIT @limit", args)
+	if own, _ := args["own_ids"].([]string); !seesAll {
+		for i, event := range events {
+			events[i] = e.Retell(event, own)
+		}
+	}
 	slices.Reverse(events)
 	return events, err
 }

@@ -91,7 +91,7 @@ func BenchmarkMonth(b *testing.B) {
 	must(b, err)
 	for name, id := range map[string]string{"job-64-nodes": failed, "job-65536-nodes": "hero"} {
 		measure(b, name, join, func() (int, error) {
-			answer, err := job.Explain(ctx, e, api.JobRequest{Cluster: "default", ID: id, Runs: 1})
+			answer, err := job.Explain(api.WithCaller(ctx, api.Caller{Role: api.Staff}), e, api.JobRequest{Cluster: "default", ID: id, Runs: 1})
 			return len(answer.Runs), err
 		})
 	}

@@ -57,7 +57,7 @@ func findRuns(ctx context.Context, e *env.Env, args store.Args, isParent bool) (
 	}
 	for _, where := range []string{"job_id = @id", fallback} {
 		runs, err := store.Select[schemas.Run](ctx, e.DB, "SELECT "+store.Columns[schemas.Run]()+` FROM jobs
-			WHERE cluster = @cluster AND `+where+" ORDER BY coalesce(start, last_seen), job_id, occurrence, run", args)
+			WHERE cluster = @cluster AND `+env.Owned(ctx, args)+" AND "+where+" ORDER BY coalesce(start, last_seen), job_id, occurrence, run", args)
 		if err != nil || len(runs) > 0 {
 			return runs, err
 		}
@@ -71,7 +71,7 @@ func summarise(ctx context.Context, e *env.Env, args store.Args) ([]api.VerdictC
 			argMin(reason, (length(job_id), job_id, last_seen)) AS first_reason
 		FROM verdicts
 		WHERE cluster = @cluster AND (job_id, run_id) IN (
-			SELECT job_id, run_id FROM jobs WHERE cluster = @cluster AND parent_id = @id AND job_id != @id)
+			SELECT job_id, run_id FROM jobs WHERE cluster = @cluster AND parent_id = @id AND job_id != @id AND `+env.Owned(ctx, args)+`)
 		GROUP BY verdict`, args)
 	order := schemas.Verdicts()
 	slices.SortFunc(counts, func(a, b api.VerdictCount) int {
@@ -86,11 +86,11 @@ func notFound(ctx context.Context, e *env.Env, args store.Args) error {
 		Cluster string `ch:"cluster"`
 		HasJob  bool   `ch:"has_job"`
 	}
-	clusters, err := store.Select[holding](ctx, e.DB, "SELECT cluster, toBool(max(job_id = @id)) AS has_job FROM jobs GROUP BY cluster ORDER BY cluster", args)
+	clusters, err := store.Select[holding](ctx, e.DB, "SELECT cluster, toBool(max(job_id = @id AND "+env.Owned(ctx, args)+")) AS has_job FROM jobs GROUP BY cluster ORDER BY cluster", args)
 	if err != nil {
 		return err
 	}
-	hint := ""
+	hint := env.OnlyYours(ctx)
 	if i := slices.IndexFunc(clusters, func(h holding) bool { return h.HasJob }); i >= 0 {
 		hint = ", but there is one in another: add --cluster " + clusters[i].Cluster
 	} else if !slices.ContainsFunc(clusters, func(h holding) bool { return h.Cluster == args["cluster"] }) {

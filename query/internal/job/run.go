@@ -36,7 +36,7 @@ func addVerdict(ctx context.Context, e *env.Env, run *api.JobRun) error {
 	}
 	run.Verdict, run.Confidence, run.Reason, run.PointsTo = f.Verdict, f.Confidence, f.Reason, f.PointsTo
 	run.Effect, run.IncidentID, run.FaultNodes = f.Effect, f.IncidentID, hostlist.Fold(f.FaultNodes)
-	run.Next, run.Advice, run.FailedStep, run.Evidence = f.Next, f.Advice, f.FailedStep, evidence(f)
+	run.Next, run.Advice, run.FailedStep, run.Evidence = f.Next, f.Advice, f.FailedStep, evidence(f, retelling(ctx, e, run))
 	run.ReportingNodes = f.Hearing.Cleared
 	run.UnheardNodes, run.NoKernelNodes = hostlist.Fold(f.Hearing.Unheard), hostlist.Fold(f.Hearing.NoKernel)
 	for _, s := range f.Hearing.Silent {
@@ -50,11 +50,21 @@ func addVitals(ctx context.Context, e *env.Env, run *api.JobRun) (err error) {
 	return err
 }
 
+func ids(run *api.JobRun) []string { return []string{run.JobID, run.RawID} }
+
+// retelling returns what gives an event's message as the caller may see it.
+func retelling(ctx context.Context, e *env.Env, run *api.JobRun) func(schemas.Event) string {
+	if api.CallerOf(ctx).SeesAll() {
+		return func(event schemas.Event) string { return event.Message }
+	}
+	return func(event schemas.Event) string { return e.Retell(event, ids(run)).Message }
+}
+
 // mostEvidence bounds the evidence on an outage that every node of a large job reported.
 const mostEvidence = 100
 
 // evidence folds the deciding events as addEvents does, keeping the most telling first.
-func evidence(f derive.Finding) []api.JobEvent {
+func evidence(f derive.Finding, message func(schemas.Event) string) []api.JobEvent {
 	folded, index := []api.JobEvent{}, map[api.JobEvent]int{}
 	counted := map[*schemas.Event]bool{}
 	for _, s := range f.Evidence {
@@ -65,7 +75,7 @@ func evidence(f derive.Finding) []api.JobEvent {
 		}
 		if counted[&s.Event] = true; !known {
 			i, index[kind] = len(folded), len(folded)
-			kind.Time, kind.Message = s.Time, s.Message
+			kind.Time, kind.Message = s.Time, message(s.Event)
 			folded = append(folded, kind)
 		}
 		if folded[i].Count += uint64(s.Count); s.Time.After(folded[i].Last) {
@@ -75,22 +85,42 @@ func evidence(f derive.Finding) []api.JobEvent {
 	return folded
 }
 
-func addEvents(ctx context.Context, e *env.Env, run *api.JobRun) (err error) {
+// foldedEvent adds what retelling needs to know of the first report.
+type foldedEvent struct {
+	api.JobEvent
+	Rule  string `ch:"first_rule"`
+	JobID string `ch:"first_job"`
+	Code  string `ch:"first_code"`
+}
+
+func addEvents(ctx context.Context, e *env.Env, run *api.JobRun) error {
 	if run.Start == nil || len(run.Nodes) == 0 {
 		return nil
 	}
-	scope := e.Site.Topology.Scope(run.Nodes)
-	run.Events, err = store.Select[api.JobEvent](ctx, e.DB, `
+	scope, message := e.Site.Topology.Scope(run.Nodes), retelling(ctx, e, run)
+	where := scope.Condition("node")
+	if !api.CallerOf(ctx).SeesAll() {
+		where += " AND " + env.NotOthers
+	}
+	return store.Each(ctx, e.DB, `
+		WITH (ts, line, stream) AS place
 		SELECT node, type, severity, blame, device, recovery, min(ts) AS first, max(ts) AS last, sum(count) AS faults,
-			argMin(message, (ts, line)) AS first_message
-		FROM ras_events WHERE cluster = @cluster AND ts >= @since AND ts < @until AND `+scope.Condition("node")+`
-		GROUP BY node, type, severity, blame, device, recovery ORDER BY first, node, type, severity, device`,
+			argMin(message, place) AS first_message, toString(argMin(rule, place)) AS first_rule,
+			argMin(job_id, place) AS first_job, argMin(attrs['code'], place) AS first_code
+		FROM ras_events WHERE cluster = @cluster AND ts >= @since AND ts < @until AND `+where+`
+		GROUP BY node, type, severity, blame, device, recovery ORDER BY first, node, type, severity, device, blame, recovery`,
 		store.Args{
 			// Schedulers cut times to the second.
 			"cluster": run.Cluster, "since": *run.Start, "until": run.LastSeen.Add(time.Second),
-			"scope_names": scope.Names, "scope_within": scope.Within,
+			"scope_names": scope.Names, "scope_within": scope.Within, "own_ids": ids(run),
+		}, func(f foldedEvent) error {
+			f.Message = message(schemas.Event{
+				Type: f.Type, Blame: f.Blame, Recovery: f.Recovery, Message: f.Message,
+				Rule: f.Rule, JobID: f.JobID, Attrs: map[string]string{"code": f.Code},
+			})
+			run.Events = append(run.Events, f.JobEvent)
+			return nil
 		})
-	return err
 }
 
 func addSteps(ctx context.Context, e *env.Env, run *api.JobRun) error {

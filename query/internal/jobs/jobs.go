@@ -32,6 +32,7 @@ func Find(ctx context.Context, e *env.Env, request api.JobsRequest) ([]api.Liste
 	if err != nil {
 		return nil, err
 	}
+	where += " AND " + env.Owned(ctx, args)
 	// Choosing by key first spares reading every column of every run that fits.
 	const newestFirst = " ORDER BY coalesce(start, submit, last_seen) DESC, length(job_id) DESC, job_id DESC, run DESC"
 	runs, err := store.Select[schemas.Run](ctx, e.DB, "SELECT "+store.Columns[schemas.Run]()+` FROM jobs

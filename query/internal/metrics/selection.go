@@ -30,6 +30,8 @@ func resolve(ctx context.Context, e *env.Env, request api.MetricsRequest) (*sele
 	s := &selection{cluster: request.Cluster, nodes: append([]string{}, nodes...), since: request.Since, until: request.Until}
 	if request.Job != "" {
 		return s.narrowToRun(ctx, e, request.Job, request.Run)
+	} else if !api.CallerOf(ctx).SeesAll() {
+		return nil, api.Forbidden("name one of your jobs: other samples need the role staff")
 	} else if request.Run != 0 {
 		return nil, api.Invalid("a run can be chosen only with a job")
 	}
@@ -57,16 +59,17 @@ func resolve(ctx context.Context, e *env.Env, request api.MetricsRequest) (*sele
 }
 
 func (s *selection) narrowToRun(ctx context.Context, e *env.Env, id string, number int) (*selection, error) {
+	args := store.Args{"cluster": s.cluster, "id": id, "run": number}
 	run, err := store.One[schemas.Run](ctx, e.DB, "SELECT "+store.Columns[schemas.Run]()+` FROM jobs
-		WHERE cluster = @cluster AND (job_id = @id OR raw_id = @id) AND (@run = 0 OR run = @run)
-		ORDER BY job_id = @id DESC, start DESC NULLS LAST LIMIT 1`, store.Args{"cluster": s.cluster, "id": id, "run": number})
+		WHERE cluster = @cluster AND (job_id = @id OR raw_id = @id) AND (@run = 0 OR run = @run) AND `+env.Owned(ctx, args)+`
+		ORDER BY job_id = @id DESC, start DESC NULLS LAST LIMIT 1`, args)
 	switch {
 	case err != nil:
 		return nil, err
 	case run.JobID == "" && number != 0:
-		return nil, api.NotFound("no run %d of job %s in cluster %s", number, id, s.cluster)
+		return nil, api.NotFound("no run %d of job %s in cluster %s%s", number, id, s.cluster, env.OnlyYours(ctx))
 	case run.JobID == "":
-		return nil, api.NotFound("no job %s in cluster %s; for an array, name one of its tasks", id, s.cluster)
+		return nil, api.NotFound("no job %s in cluster %s%s; for an array, name one of its tasks", id, s.cluster, env.OnlyYours(ctx))
 	case run.Start == nil:
 		return nil, nil
 	}

@@ -33,7 +33,7 @@ func yearOfRollups(t testing.TB, nodes int) *env.Env {
 }
 
 func find(t testing.TB, e *env.Env, since, until time.Time) api.Series {
-	all, err := Find(t.Context(), e, api.MetricsRequest{Filter: api.Filter{Cluster: "c", Since: since, Until: until}, Names: "m3", By: "name"})
+	all, err := Find(api.WithCaller(t.Context(), api.Caller{Role: api.Staff}), e, api.MetricsRequest{Filter: api.Filter{Cluster: "c", Since: since, Until: until}, Names: "m3", By: "name"})
 	if err != nil || len(all) != 1 {
 		t.Fatal(err, all)
 	}

@@ -49,9 +49,9 @@ func BenchmarkMillionJobs(b *testing.B) {
 		run("bare", func() error {
 			return f.DB.Exec(b.Context(), "SELECT sum(length(nodes) * (last_seen - start)) FROM jobs WHERE cluster = @cluster", store.Args{"cluster": cluster})
 		})
-		run("goodput", func() error { _, err := Goodput(b.Context(), f.Env, request); return err })
+		run("goodput", func() error { _, err := Goodput(asStaff(b), f.Env, request); return err })
 		run("usage", func() error {
-			_, err := Usage(b.Context(), f.Env, api.UsageRequest{PeriodsRequest: request, By: "user"})
+			_, err := Usage(asStaff(b), f.Env, api.UsageRequest{PeriodsRequest: request, By: "user"})
 			return err
 		})
 	}

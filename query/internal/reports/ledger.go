@@ -20,6 +20,8 @@ type ledger struct {
 	args    store.Args
 	// chosen is the condition on a column named node that the request's host list sets.
 	chosen string
+	// owned is the condition on the runs that the caller may see.
+	owned string
 	// inventory is set when the scheduler has listed its nodes, with their sizes.
 	inventory bool
 	// sizes is the SQL for the CPUs of all of a run's nodes.
@@ -58,6 +60,9 @@ func openLedger(ctx context.Context, e *env.Env, request api.ReportRequest, ever
 	l.args = store.Args{
 		"cluster": request.Cluster, "since": whole.From, "until": whole.To,
 		"edges": append(edges, whole.To.UnixMicro()), "cpus_per_node": request.CPUsPerNode,
+	}
+	if l.owned = env.Owned(ctx, l.args); !api.CallerOf(ctx).SeesAll() {
+		l.note("Only the jobs of %s are counted.", api.CallerOf(ctx).Name)
 	}
 	if request.Nodes != "" {
 		nodes, err := e.Nodes(request.Nodes)
@@ -145,7 +150,7 @@ func (l *ledger) charges() string {
 					node_total > 0, node_total * least(1, assumeNotNull(cpus) / (` + l.sizes + `)),
 					@cpus_per_node > 0, assumeNotNull(cpus) / @cpus_per_node, 0) AS node_share,
 				` + l.periodNumber("run_from") + ` AS first_period, ` + l.periodNumber("greatest(run_to - 1, run_from)") + ` AS last_period
-			FROM jobs WHERE ` + inPeriod + ` AND chosen_part > 0
+			FROM jobs WHERE ` + inPeriod + ` AND ` + l.owned + ` AND chosen_part > 0
 		) ARRAY JOIN range(first_period, least(last_period + 1, length(` + edges + `))) AS period_number
 	)`
 }

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -113,7 +114,7 @@ func testUsage(t *testing.T, f fixture) {
 
 	request := api.UsageRequest{PeriodsRequest: between("usage", hour(5), hour(15)), By: "user"}
 	request.Capacity = 5
-	period := must(Usage(t.Context(), f.Env, request))(t).Periods[0]
+	period := must(Usage(asStaff(t), f.Env, request))(t).Periods[0]
 	same(t, "rows", period.Rows, []api.UsageRow{{
 		Name: "ada", Jobs: 3, Runs: 3, NodeHours: 17, WholeNodeHours: 17, CPUHours: 68, GPUHours: 10,
 		CPUEfficiency:   new((20 + 24) / (40 + 24.0)),
@@ -123,7 +124,7 @@ func testUsage(t *testing.T, f fixture) {
 
 	request.By, request.Since, request.Until, request.Nodes = "size", time.Time{}, time.Time{}, "a,c"
 	var sizes []string
-	for _, row := range must(Usage(t.Context(), f.Env, request))(t).Periods[0].Rows {
+	for _, row := range must(Usage(asStaff(t), f.Env, request))(t).Periods[0].Rows {
 		sizes = append(sizes, fmt.Sprintf("%s:%.1f", row.Name, row.NodeHours))
 	}
 	same(t, "sizes on two nodes", sizes, []string{"1:1.0", "2:10.0", "3-4:4.0"})
@@ -137,7 +138,7 @@ func testSharedNodes(t *testing.T, f fixture) {
 	hours := func(cpusPerNode int) (all []float64) {
 		request := api.UsageRequest{PeriodsRequest: between("shared", hour(0), hour(4)), By: "user"}
 		request.CPUsPerNode = cpusPerNode
-		rows := must(Usage(t.Context(), f.Env, request))(t).Periods[0].Rows
+		rows := must(Usage(asStaff(t), f.Env, request))(t).Periods[0].Rows
 		for _, name := range []string{"ada", "ben", "cy"} {
 			all = append(all, rows[slices.IndexFunc(rows, func(r api.UsageRow) bool { return r.Name == name })].NodeHours)
 		}
@@ -155,7 +156,7 @@ func testMonths(t *testing.T, f fixture) {
 	request := api.UsageRequest{PeriodsRequest: between("months", time.Time{}, time.Time{}), By: "queue"}
 	request.Zone, request.Every = "Europe/Berlin", "month"
 	var got []string
-	for _, p := range must(Usage(t.Context(), f.Env, request))(t).Periods {
+	for _, p := range must(Usage(asStaff(t), f.Env, request))(t).Periods {
 		got = append(got, fmt.Sprintf("%s %.0f %t", p.Since.UTC().Format(time.DateTime), p.Total.NodeHours, p.Partial))
 	}
 	same(t, "months", got, []string{
@@ -185,7 +186,7 @@ func testGoodput(t *testing.T, f fixture) {
 	f.addNodeState("goodput", "late", hour(90), "up", 4)
 	f.addNodeState("goodput", "late", hour(200), "up", 4)
 
-	report := must(Goodput(t.Context(), f.Env, between("goodput", hour(0), hour(150))))(t)
+	report := must(Goodput(asStaff(t), f.Env, between("goodput", hour(0), hour(150))))(t)
 	p := report.Periods[0]
 	same(t, "source", report.CapacitySource, api.CapacityNodeStates)
 	same(t, "parts", p.NodeHours, api.GoodputParts{
@@ -196,7 +197,7 @@ func testGoodput(t *testing.T, f fixture) {
 
 	request := between("goodput", hour(0), hour(100))
 	request.Capacity = 1
-	report = must(Goodput(t.Context(), f.Env, request))(t)
+	report = must(Goodput(asStaff(t), f.Env, request))(t)
 	same(t, "a capacity that is too small", []float64{report.Periods[0].TotalNodeHours, float64(len(report.Notes))}, []float64{139, 1})
 }
 
@@ -207,13 +208,13 @@ func testFairshare(t *testing.T, f fixture) {
 		By:            "account", Unit: "cpu", HalfLife: "1d", Shares: []string{"old=1", "new=1", "idle=1"},
 	}
 	const lastDay = 10 * 24 * 0.5 / 0.6931471805599453 // The integral of 10 * 2^(-t/24) over a day.
-	same(t, "rows", must(Fairshare(t.Context(), f.Env, request))(t).Rows, []api.FairshareRow{
+	same(t, "rows", must(Fairshare(asStaff(t), f.Env, request))(t).Rows, []api.FairshareRow{
 		{Name: "new", Shares: 1, Hours: 240, DecayedHours: lastDay, Target: 1 / 3.0, Usage: 2 / 3.0, Factor: 0.25},
 		{Name: "old", Shares: 1, Hours: 240, DecayedHours: lastDay / 2, Target: 1 / 3.0, Usage: 1 / 3.0, Factor: 0.5},
 		{Name: "idle", Shares: 1, Target: 1 / 3.0, Factor: 1},
 	})
 	request.HalfLife, request.Shares = "0", nil
-	same(t, "without decay or shares", must(Fairshare(t.Context(), f.Env, request))(t).Rows[0],
+	same(t, "without decay or shares", must(Fairshare(asStaff(t), f.Env, request))(t).Rows[0],
 		api.FairshareRow{Name: "new", Shares: 1, Hours: 240, DecayedHours: 240, Target: 0.5, Usage: 0.5, Factor: 0.5})
 }
 
@@ -241,7 +242,7 @@ func testAgainstTally(t *testing.T, f fixture) {
 	f.addRuns("tally", runs...)
 	request := between("tally", hour(0), hour(days*24))
 	request.Every = "day"
-	periods := must(Goodput(t.Context(), f.Env, request))(t).Periods
+	periods := must(Goodput(asStaff(t), f.Env, request))(t).Periods
 	same(t, "days", len(periods), days)
 	for day, p := range periods {
 		same(t, fmt.Sprint("day ", day), p.NodeHours, tally[day])
@@ -260,7 +261,7 @@ func testWorkflow(t *testing.T, f fixture) {
 	}
 	f.addRuns("workflow", append(runs, ran("8", "ada", schemas.StateFailed, 0, 9, 1, "a"))...)
 	request := api.WorkflowRequest{Filter: api.Filter{Cluster: "workflow"}, Step: "1h"}
-	same(t, "report", must(Workflow(t.Context(), f.Env, request))(t), api.WorkflowReport{
+	same(t, "report", must(Workflow(asStaff(t), f.Env, request))(t), api.WorkflowReport{
 		Cluster: "workflow", ID: "7", Scheduler: "slurm", Since: hour(0), Until: hour(5), Tasks: 3, Runs: 4, Evicted: 1, Workers: 2,
 		ExecutionSeconds: 7 * 3600, CompletedSeconds: 3 * 3600, FailedSeconds: 3 * 3600, EvictedSeconds: 3600, TransferSeconds: new(30.0),
 		Timeline: []api.WorkflowPoint{
@@ -276,7 +277,7 @@ func testWorkflow(t *testing.T, f fixture) {
 		Notes: []string{},
 	})
 	request.ID = "8"
-	if _, err := Workflow(t.Context(), f.Env, request); err == nil {
+	if _, err := Workflow(asStaff(t), f.Env, request); err == nil {
 		t.Error("a job with no tasks is taken for a workflow")
 	}
 }
@@ -285,4 +286,8 @@ func TestDayWithoutMidnight(t *testing.T) {
 	zone := must(schemas.LoadZone("America/Santiago"))(t)
 	day := calendarSpan(time.Date(2025, 9, 6, 12, 0, 0, 0, zone), "day")
 	same(t, "hours of the days around the change", []float64{day.hours(), calendarSpan(day.To, "day").hours()}, []float64{24, 23})
+}
+
+func asStaff(t testing.TB) context.Context {
+	return api.WithCaller(t.Context(), api.Caller{Role: api.Staff})
 }

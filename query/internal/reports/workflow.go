@@ -73,6 +73,7 @@ func findWorkflow(ctx context.Context, e *env.Env, request api.WorkflowRequest) 
 		runs:    "jobs WHERE cluster = @cluster AND parent_id != '' AND last_seen >= @since AND coalesce(submit, start, last_seen) < @until",
 		workers: "workers WHERE cluster = @cluster AND workflow = @id AND start < @until AND ifNull(end >= @since, true)",
 	}
+	w.runs += " AND " + env.Owned(ctx, w.args)
 	if request.Nodes != "" {
 		nodes, err := e.Nodes(request.Nodes)
 		if err != nil {
@@ -88,7 +89,7 @@ func findWorkflow(ctx context.Context, e *env.Env, request api.WorkflowRequest) 
 	if err != nil {
 		return nil, nil, err
 	} else if len(parents) == 0 {
-		return nil, nil, api.NotFound("cluster %s has no array, DAG or Work Queue run to report on", request.Cluster)
+		return nil, nil, api.NotFound("cluster %s has no array, DAG or Work Queue run to report on%s", request.Cluster, env.OnlyYours(ctx))
 	}
 	var ids []string
 	for _, p := range parents {
