@@ -2,6 +2,7 @@ package query
 
 import (
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/audit"
 	"github.com/inquest-hpc/inquest/query/internal/checks"
 	"github.com/inquest-hpc/inquest/query/internal/cookbook"
 	"github.com/inquest-hpc/inquest/query/internal/events"
@@ -42,6 +43,10 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Recipes, cookbook.List)
 	server.Route(r, api.RunRecipe, cookbook.Answer)
 	server.Route(r, api.Nodes, nodes.List)
+	server.Route(r, api.Node, nodes.Story)
+	server.Route(r, api.Actions, audit.List)
+	server.Route(r, api.Breaker, audit.Breaker)
+	server.Route(r, api.ResetBreaker, audit.Reset)
 	server.Route(r, api.CheckResults, checks.Results)
 	server.Route(r, api.RequestCheck, checks.Request)
 	server.Route(r, api.CheckAnswers, checks.Answers)

@@ -31,6 +31,15 @@ func Node(ctx context.Context, e *env.Env, request api.InventoryRequest) (api.No
 	return answer, nil
 }
 
+// Changes returns the changes to a node's parts, oldest first.
+func Changes(ctx context.Context, e *env.Env, cluster, node string) ([]api.PartChange, error) {
+	all, err := spans(ctx, e, cluster, node)
+	if len(all) == 0 {
+		return nil, err
+	}
+	return changes(all), err
+}
+
 // spans returns all that a node has held, by kind, slot and time.
 func spans(ctx context.Context, e *env.Env, cluster, node string) ([]api.PartSpan, error) {
 	return store.Select[api.PartSpan](ctx, e.DB, "SELECT "+store.Columns[api.PartSpan]()+

@@ -1,4 +1,4 @@
-// Package nodes says what state each node is in now.
+// Package nodes says what state each node is in now, and tells one node's story.
 package nodes
 
 import (
@@ -48,11 +48,30 @@ var signQueries = []string{
 	FROM ras_events WHERE cluster = @cluster AND ts > now() - INTERVAL 7 DAY AND type IN ('check.failed', 'check.timeout', 'check.slow')
 	GROUP BY node, type, device HAVING NOT argMax(recovery, (ts, part))`,
 
-	`SELECT DISTINCT arrayJoin(nodes) AS subject_node, if(severity = 'fatal', 'failed', 'suspect') AS points_to, concat(type, ' in the last day') AS why
-	FROM incidents
-	WHERE cluster = @cluster AND end > now() - INTERVAL 1 DAY AND blame = 'node' AND NOT recovered
-		AND NOT startsWith(type, 'check.') AND NOT startsWith(type, 'slurm.') AND ` + schemas.OutsideMaintenance,
+	// A fatal fault leaves a node only suspect once someone has put it back in service.
+	`SELECT DISTINCT subject_node, if(severity = 'fatal' AND back < end, 'failed', 'suspect') AS points_to,
+		concat(type, ' in the last day', if(back < end, '', ', and resumed since')) AS why
+	FROM (
+		SELECT toString(arrayJoin(nodes)) AS subject_node, type, severity, end FROM incidents
+		WHERE cluster = @cluster AND end > now() - INTERVAL 1 DAY AND blame = 'node' AND NOT recovered
+			AND NOT startsWith(type, 'check.') AND NOT startsWith(type, 'slurm.') AND ` + schemas.OutsideMaintenance + `) AS faults
+	LEFT JOIN (SELECT node, max(back) AS back FROM (` + returnsSQL + `) GROUP BY node) AS returns ON subject_node = returns.node`,
+
+	// Inquest's own drain stands in until the scheduler has been polled again.
+	`SELECT node AS subject_node, 'failed' AS points_to, concat('drained by ', last_reason) AS why
+	FROM (` + schemas.LastHoldSQL + `) AS holds
+	LEFT JOIN (SELECT node, max(ts) AS polled FROM stored_node_records WHERE cluster = @cluster GROUP BY node) AS polls USING node
+	WHERE last_action = 'drain' AND polled < last_ts + INTERVAL 2 SECOND`,
 }
+
+// returnsSQL gives the moments at which nodes were put back in service.
+const returnsSQL = `
+	SELECT node, back FROM (
+		SELECT toString(node) AS node, start AS back, state, row_number() OVER (PARTITION BY node ORDER BY start, state) AS span
+		FROM node_states WHERE cluster = @cluster)
+	WHERE state = 'up' AND span > 1
+	UNION ALL
+	SELECT toString(node), ts FROM actions WHERE cluster = @cluster AND action IN ('resume', 'return') AND outcome = 'done' AND NOT dry_run`
 
 // List folds the nodes that the scheduler, a collector or a recent incident has named.
 func List(ctx context.Context, e *env.Env, request api.NodesRequest) ([]api.NodeGroup, error) {
@@ -60,10 +79,16 @@ func List(ctx context.Context, e *env.Env, request api.NodesRequest) ([]api.Node
 	if err != nil {
 		return nil, err
 	}
+	signs, err := signsOf(ctx, e, request.Cluster, asked)
+	return fold(signs), err
+}
+
+// signsOf reads the signs of some nodes, or with none named, of all.
+func signsOf(ctx context.Context, e *env.Env, cluster string, asked []string) (map[string][]sign, error) {
 	scope := e.Site.Topology.Scope(asked)
 	signs := map[string][]sign{}
 	for _, query := range signQueries {
-		err := store.Each(ctx, e.DB, query, store.Args{"cluster": request.Cluster}, func(s sign) error {
+		err := store.Each(ctx, e.DB, query, store.Args{"cluster": cluster}, func(s sign) error {
 			if s.Node == "" || len(asked) == 0 || scope.Contains(s.Node) {
 				signs[s.Node] = append(signs[s.Node], s)
 			}
@@ -73,7 +98,7 @@ func List(ctx context.Context, e *env.Env, request api.NodesRequest) ([]api.Node
 			return nil, err
 		}
 	}
-	return fold(signs), nil
+	return signs, nil
 }
 
 func fold(signs map[string][]sign) []api.NodeGroup {

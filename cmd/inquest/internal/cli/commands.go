@@ -27,6 +27,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.reportCommand(),
 		a.lemonsCommand(),
 		a.nodesCommand(),
+		a.nodeCommand(),
 		a.inventoryCommand(),
 		a.sqlCommand(),
 		a.cookbookCommand(),
