@@ -18,6 +18,12 @@ func Once(ctx context.Context, db *store.DB, site *schemas.Site) error {
 	if err != nil {
 		return fmt.Errorf("reading what changed: %w", err)
 	}
+	if len(pending) == 0 {
+		return nil
+	}
+	if ctx, err = db.CatchUp(ctx); err != nil {
+		return fmt.Errorf("bringing the cluster's hosts level: %w", err)
+	}
 	byCluster := map[string][]schemas.Change{}
 	for _, change := range pending {
 		byCluster[change.Cluster] = append(byCluster[change.Cluster], change)

@@ -229,7 +229,7 @@ func (b *Batch) insertBlock(ctx context.Context, table string) error {
 	if b.block.Rows() == 0 {
 		return nil
 	}
-	if err := b.db.conn.InsertFormat(withSettings(ctx), "Native", b.block.Insert(table), bytes.NewReader(b.block.Bytes)); err != nil {
+	if err := b.db.conn.InsertFormat(withSettings(ctx), "Native", b.block.Insert(b.db.target(table)), bytes.NewReader(b.block.Bytes)); err != nil {
 		b.block = native.Block{} // The failed request may still be reading the old one.
 		return fmt.Errorf("writing to %s: %w", table, err)
 	}

@@ -4,32 +4,38 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net"
-	"net/url"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/inquest-hpc/inquest/internal/credentials"
 )
 
-const defaultDatabase = "inquest"
-
-// DB is a pool of connections to one ClickHouse database. It is safe for concurrent use.
+// DB is a pool of connections to one ClickHouse database, on a server or a cluster. It is safe for
+// concurrent use.
 type DB struct {
 	conn    clickhouse.Conn
 	name    string
 	address string
+	// cluster is nil for a single server.
+	cluster *cluster
 }
 
 // Open connects to the database that rawURL names, creating and migrating it as needed.
 func Open(ctx context.Context, rawURL string) (*DB, error) {
-	db, err := Connect(ctx, rawURL)
-	if err != nil && errorCode(err) == codeUnknownDatabase {
-		if err = createDatabase(ctx, rawURL); err == nil {
-			db, err = Connect(ctx, rawURL)
+	return OpenWith(ctx, rawURL, credentials.Files{})
+}
+
+// OpenWith is Open with credentials from files.
+func OpenWith(ctx context.Context, rawURL string, files credentials.Files) (*DB, error) {
+	to, err := locate(ctx, rawURL, files)
+	if err != nil {
+		return nil, err
+	}
+	db, err := to.join(ctx)
+	if errorCode(err) == codeUnknownDatabase || errors.Is(err, errNoLayout) {
+		if err = to.create(ctx); err == nil {
+			db, err = to.join(ctx)
 		}
 	}
 	if err != nil {
@@ -43,96 +49,30 @@ func Open(ctx context.Context, rawURL string) (*DB, error) {
 
 // Connect is Open for a user who may only read: it leaves the schema as it is.
 func Connect(ctx context.Context, rawURL string) (*DB, error) {
-	options, err := parseURL(ctx, rawURL)
+	return ConnectWith(ctx, rawURL, credentials.Files{})
+}
+
+// ConnectWith is Connect with credentials from files.
+func ConnectWith(ctx context.Context, rawURL string, files credentials.Files) (*DB, error) {
+	to, err := locate(ctx, rawURL, files)
 	if err != nil {
 		return nil, err
 	}
-	return connect(ctx, options)
-}
-
-func connect(ctx context.Context, options *clickhouse.Options) (*DB, error) {
-	db := &DB{name: options.Auth.Database, address: strings.Join(options.Addr, ",")}
-	var err error
-	if db.conn, err = clickhouse.Open(options); err != nil {
-		return nil, fmt.Errorf("ClickHouse at %s: %w", db.address, err)
-	}
-	if err := db.conn.Ping(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("ClickHouse at %s: %w", db.address, err), db.Close())
-	}
-	return db, nil
-}
-
-func createDatabase(ctx context.Context, rawURL string) error {
-	options, err := parseURL(ctx, rawURL)
-	if err != nil {
-		return err
-	}
-	name := options.Auth.Database
-	options.Auth.Database = "system"
-	server, err := connect(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	return server.conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", name))
-}
-
-// parseURL returns options for ClickHouse's HTTP port, the only one on which the server takes
-// prebuilt blocks and gives every output format. A native address is asked where that port is.
-func parseURL(ctx context.Context, rawURL string) (*clickhouse.Options, error) {
-	if !strings.Contains(rawURL, "://") {
-		rawURL = "clickhouse://" + rawURL
-	}
-	options, err := clickhouse.ParseDSN(rawURL)
-	if err != nil {
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err // The URL may hold a password.
-		}
-		return nil, fmt.Errorf("the ClickHouse address should look like http://user:password@host:8123/inquest: %w", err)
-	}
-	if options.Auth.Database == "" {
-		options.Auth.Database = defaultDatabase
-	}
-	options.DialTimeout, options.ReadTimeout, options.MaxOpenConns = 10*time.Second, time.Hour, 32
-	if options.Protocol == clickhouse.HTTP {
-		return options, nil
-	}
-	httpURL, err := findHTTPPort(ctx, rawURL, *options)
-	if err != nil {
-		return nil, err
-	}
-	return parseURL(ctx, httpURL)
-}
-
-func findHTTPPort(ctx context.Context, rawURL string, native clickhouse.Options) (string, error) {
-	native.Auth.Database = "system"
-	server, err := connect(ctx, &native)
-	if err != nil {
-		return "", err
-	}
-	defer server.Close()
-	u, err := url.Parse(rawURL)
-	if err != nil {
-		return "", err
-	}
-	if u.Scheme = "http"; native.TLS != nil {
-		u.Scheme = "https"
-	}
-	var port uint16
-	if err := server.conn.QueryRow(ctx, "SELECT getServerPort(?)", u.Scheme+"_port").Scan(&port); err != nil {
-		return "", fmt.Errorf("ClickHouse at %s must have its %s port open: %w", server.address, u.Scheme, err)
-	}
-	u.Host = net.JoinHostPort(u.Hostname(), strconv.Itoa(int(port)))
-	return u.String(), nil
+	return to.join(ctx)
 }
 
 // Close ends the pool's connections.
-func (db *DB) Close() error { return db.conn.Close() }
+func (db *DB) Close() error {
+	if db.cluster != nil {
+		closeAll(db.cluster.hosts)
+	}
+	return db.conn.Close()
+}
 
 // Name is the database's name.
 func (db *DB) Name() string { return db.name }
 
-// Address is the server's host and HTTP port.
+// Address is the server's host and HTTP port, or a cluster's list of them.
 func (db *DB) Address() string { return db.address }
 
 // Export streams a query's result in any ClickHouse output format. The query cannot write.
@@ -142,15 +82,20 @@ func (db *DB) Export(ctx context.Context, format, query string) (io.ReadCloser, 
 	if err := db.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readOnly); err != nil {
 		return nil, err
 	}
+	settings := clickhouse.Settings{}
 	if readOnly == 0 {
-		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 1}))
+		settings["readonly"] = 1
 	}
-	return db.conn.QueryFormat(ctx, format, query)
+	if readOnly != 1 && db.cluster != nil {
+		settings[productMode] = "global"
+	}
+	return db.conn.QueryFormat(clickhouse.Context(ctx, clickhouse.WithSettings(settings)), format, query)
 }
 
 const (
 	codeUnknownTable    = 60
 	codeUnknownDatabase = 81
+	codeReadOnlyReplica = 242
 )
 
 // errorCode returns ClickHouse's number for err, or 0 if the server did not raise it.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/store/internal/sharding"
 )
 
 // storedPrefix marks a table that has a public view of the same name without it.
@@ -38,42 +39,71 @@ func (db *DB) migrateAmongOthers(ctx context.Context) (err error) {
 // migrate applies the migrations that the database lacks. They are recorded only once the views
 // are in place too, so an interrupted upgrade is run again.
 func (db *DB) migrate(ctx context.Context) error {
-	applied, err := Select[string](ctx, db, "SELECT DISTINCT name FROM migrations", nil)
-	if errorCode(err) == codeUnknownTable {
-		err = db.Exec(ctx, createMigrations, nil)
-	}
+	applied, err := db.appliedMigrations(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the schema's version: %w", err)
+		return err
 	}
-	known := schemas.Migrations()
-	for _, name := range applied {
-		if !slices.ContainsFunc(known, func(s schemas.Script) bool { return s.Name == name }) {
-			return fmt.Errorf("database %s was upgraded by a newer release of Inquest (migration %s): use that release or a later one", db.name, name)
+	lacking := slices.DeleteFunc(schemas.Migrations(), func(s schemas.Script) bool { return slices.Contains(applied, s.Name) })
+	if len(lacking) == 0 {
+		return nil
+	}
+	hosts, layout := []*DB{db}, (*sharding.Layout)(nil)
+	if db.cluster != nil {
+		if err := db.cluster.checkHosts(ctx); err != nil {
+			return err
 		}
+		hosts, layout = db.cluster.hosts, &db.cluster.Layout
 	}
 	var done []migration
-	for _, script := range known {
-		if slices.Contains(applied, script.Name) {
-			continue
-		}
-		if err := db.run(ctx, script); err != nil {
-			return err
+	for _, script := range lacking {
+		// The hosts keep in step: a replica cannot be created once its peers have been altered.
+		for _, statement := range script.Statements {
+			if layout != nil {
+				statement = layout.Migration(statement)
+			}
+			if err := onEach(hosts, func(host *DB) error { return host.Exec(ctx, statement, nil) }); err != nil {
+				return fmt.Errorf("applying %s.sql: %w", script.Name, err)
+			}
 		}
 		done = append(done, migration{script.Name})
 	}
-	if len(done) == 0 {
-		return nil
-	}
-	if err := db.publishViews(ctx); err != nil {
+	if err := onEach(hosts, func(host *DB) error { return host.publishViews(ctx, layout) }); err != nil {
 		return err
 	}
-	return Insert(ctx, db, "migrations", done)
+	return onEach(hosts, func(host *DB) error {
+		if err := host.Exec(ctx, createMigrations, nil); err != nil {
+			return err
+		}
+		return Insert(ctx, host, "migrations", done)
+	})
+}
+
+// appliedMigrations refuses a database that a later release has upgraded.
+func (db *DB) appliedMigrations(ctx context.Context) ([]string, error) {
+	applied, err := Select[string](ctx, db, "SELECT DISTINCT name FROM migrations ORDER BY name", nil)
+	if err != nil && errorCode(err) != codeUnknownTable {
+		return nil, fmt.Errorf("reading the schema's version: %w", err)
+	}
+	if name := unknownMigration(applied); name != "" {
+		return nil, fmt.Errorf("database %s was upgraded by a newer release of Inquest (migration %s): use that release or a later one", db.name, name)
+	}
+	return applied, nil
+}
+
+func unknownMigration(names []string) string {
+	known := schemas.Migrations()
+	for _, name := range names {
+		if !slices.ContainsFunc(known, func(s schemas.Script) bool { return s.Name == name }) {
+			return name
+		}
+	}
+	return ""
 }
 
 func (db *DB) run(ctx context.Context, script schemas.Script) error {
 	for _, statement := range script.Statements {
 		if err := db.Exec(ctx, statement, nil); err != nil {
-			return fmt.Errorf("applying %s.sql: %w", script.Name, err)
+			return fmt.Errorf("making %s: %w", script.Name, err)
 		}
 	}
 	return nil
@@ -97,8 +127,16 @@ func (db *DB) storedTables(ctx context.Context) ([]storedTable, error) {
 }
 
 // publishViews gives each stored table a view that hides its replays, so that nobody has to
-// write FINAL, and then makes the views that build on those.
-func (db *DB) publishViews(ctx context.Context) error {
+// write FINAL, and then makes the views that build on those. It works on one host, whose layout
+// is nil if it is alone.
+func (db *DB) publishViews(ctx context.Context, layout *sharding.Layout) error {
+	adapt := func(view schemas.Script) schemas.Script { return view }
+	if layout != nil {
+		adapt = layout.View
+		if err := db.run(ctx, schemas.Script{Name: "the Distributed tables", Statements: layout.Fronts()}); err != nil {
+			return err
+		}
+	}
 	tables, err := db.storedTables(ctx)
 	if err != nil {
 		return err
@@ -115,7 +153,7 @@ func (db *DB) publishViews(ctx context.Context) error {
 			view = scripts[i]
 			scripts = slices.Delete(scripts, i, i+1)
 		}
-		if err := db.run(ctx, view); err != nil {
+		if err := db.run(ctx, adapt(view)); err != nil {
 			return err
 		}
 		if err := db.copyComments(ctx, table, view.Name); err != nil {
@@ -123,7 +161,7 @@ func (db *DB) publishViews(ctx context.Context) error {
 		}
 	}
 	for _, script := range scripts {
-		if err := db.run(ctx, script); err != nil {
+		if err := db.run(ctx, adapt(script)); err != nil {
 			return err
 		}
 	}

@@ -122,7 +122,7 @@ func (s *Search) Reindex(ctx context.Context, since, until time.Time, stepped fu
 	}
 	c := s.newCopier(stepped)
 	for _, table := range mirroredTables {
-		settled, err := One[uint64](ctx, s.db, table.settledBelow, nil)
+		settled, err := One[uint64](ctx, s.db, table.settledBelow(s.db), nil)
 		if err != nil {
 			return c.copied, err
 		}

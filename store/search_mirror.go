@@ -24,19 +24,30 @@ const (
 type mirroredTable struct {
 	name string
 	// settledBelow selects a version below which no more rows can appear.
-	settledBelow string
+	settledBelow func(*DB) string
 	copy         func(*copier, context.Context, string, Args) error
 }
 
 var mirroredTables = []mirroredTable{
-	// A version is the server's clock during the insert, and inserts overlap.
-	{"stored_ras_events", `
-		SELECT toUInt64(toUnixTimestamp64Micro(now64(6)) - ceil(max(elapsed) * 1e6))
-		FROM system.processes WHERE query_kind = 'Insert' AND position(query, 'stored_ras_events') > 0`, (*copier).events},
+	{"stored_ras_events", settledEvents, (*copier).events},
 	// A version is a derive pass, whose changes are pending until it has written all its rows.
 	// Should a pass start between the two subqueries, it has a higher version.
-	{"stored_jobs", `
-		SELECT (SELECT max(version) FROM stored_jobs) + (SELECT count() = 0 FROM changes FINAL WHERE NOT done AND kind = 'jobs')`, (*copier).runs},
+	{"stored_jobs", func(*DB) string {
+		return "SELECT (SELECT max(version) FROM stored_jobs) + (SELECT count() = 0 FROM changes FINAL WHERE NOT done AND kind = 'jobs')"
+	}, (*copier).runs},
+}
+
+// settledEvents allows for this: a version is a server's clock during the insert, and inserts overlap.
+func settledEvents(db *DB) string {
+	// hostSkew is how far apart the clocks of a cluster's hosts may be.
+	const hostSkew = 2 * time.Second
+	processes, margin := "system.processes", time.Duration(0)
+	if db.cluster != nil {
+		processes, margin = db.cluster.OnHosts(processes), hostSkew
+	}
+	return fmt.Sprintf(`
+		SELECT toUInt64(toUnixTimestamp64Micro(now64(6)) - ceil(max(elapsed) * 1e6) - %d) FROM %s
+		WHERE query_kind = 'Insert' AND position(query, 'stored_ras_events') > 0 SETTINGS skip_unavailable_shards = 1`, margin.Microseconds(), processes)
 }
 
 func (t mirroredTable) copyVersions(ctx context.Context, c *copier, from, to uint64) error {
@@ -120,9 +131,12 @@ func (s *Search) catchUp(ctx context.Context, c *copier, table mirroredTable) er
 	if err != nil || waiting.Rows == 0 {
 		return err
 	}
-	settled, err := One[uint64](ctx, s.db, table.settledBelow, nil)
+	settled, err := One[uint64](ctx, s.db, table.settledBelow(s.db), nil)
 	to := min(settled, waiting.End)
 	if err != nil || to <= waiting.Next {
+		return err
+	}
+	if ctx, err = s.db.CatchUp(ctx); err != nil {
 		return err
 	}
 	if err := table.copyVersions(ctx, c, waiting.Next, to); err != nil {

@@ -28,6 +28,9 @@ func (a Args) bound() []any {
 	return bound
 }
 
+// productMode, at "global", lets a query of a sharded table hold a subquery of another.
+const productMode = "distributed_product_mode"
+
 // withSettings applies what every statement needs, whatever the server's defaults are.
 func withSettings(ctx context.Context) context.Context {
 	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
@@ -43,11 +46,27 @@ func withSettings(ctx context.Context) context.Context {
 		"optimize_on_insert": 0,
 		// Refusing a batch that spans many months could never be cured by retrying it.
 		"max_partitions_per_insert_block": 0,
+		// On a cluster, an insert waits for its shards, each row goes to the shard of its own node,
+		// and an answer lacks no shard.
+		"distributed_foreground_insert":      1,
+		"parallel_distributed_insert_select": 0,
+		"skip_unavailable_shards":            0,
+		productMode:                          "global",
+		// Writing and reading then choose the same replica of a shard.
+		"load_balancing": "in_order",
+		"alter_sync":     2,
 	}))
 }
 
-// Exec runs a statement that returns no rows.
+// Exec runs a statement that returns no rows. On a cluster, a statement that starts with INSERT
+// INTO, DELETE FROM or ALTER TABLE reaches every host that it concerns.
 func (db *DB) Exec(ctx context.Context, query string, args Args) error {
+	if db.cluster != nil {
+		var everyHost bool
+		if query, everyHost = db.cluster.Route(query); everyHost {
+			return db.cluster.exec(ctx, query, args)
+		}
+	}
 	return db.conn.Exec(withSettings(ctx), query, args.bound()...)
 }
 
@@ -117,7 +136,7 @@ func insert[T any](ctx context.Context, db *DB, table string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	batch, err := db.conn.PrepareBatch(withSettings(ctx), "INSERT INTO "+table+" ("+Columns[T]()+")")
+	batch, err := db.conn.PrepareBatch(withSettings(ctx), "INSERT INTO "+db.target(table)+" ("+Columns[T]()+")")
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/inquest-hpc/inquest/store/internal/sharding"
 )
 
 // The bounds of a retention. ClickHouse's expiry times end in 2106, and wrap round beyond it.
@@ -38,11 +40,11 @@ func (db *DB) Retentions(ctx context.Context) ([]Retention, error) {
 		Engine string `ch:"engine_full"`
 	}
 	var retentions []Retention
-	err := Each(ctx, db, "SELECT name, engine_full FROM system.tables WHERE database = currentDatabase() AND startsWith(name, @prefix) ORDER BY name",
-		Args{"prefix": storedPrefix}, func(table definition) error {
+	err := Each(ctx, db, "SELECT "+publicName("t.name")+" AS name, engine_full FROM system.tables AS t WHERE database = currentDatabase() AND name != '' ORDER BY name",
+		nil, func(table definition) error {
 			if ttl := ttlClause.FindStringSubmatch(table.Engine); ttl != nil && unitSeconds[ttl[2]] > 0 {
 				count, _ := strconv.ParseInt(ttl[3], 10, 64) // The pattern admits only digits.
-				retentions = append(retentions, Retention{strings.TrimPrefix(table.Name, storedPrefix), count * unitSeconds[ttl[2]], ttl[1]})
+				retentions = append(retentions, Retention{table.Name, count * unitSeconds[ttl[2]], ttl[1]})
 			}
 			return nil
 		})
@@ -77,6 +79,35 @@ func (db *DB) SetRetentions(ctx context.Context, wanted map[string]time.Duration
 	return nil
 }
 
+// publicName is the SQL for the public name of a table that holds rows, or an empty string.
+func publicName(column string) string {
+	return fmt.Sprintf("extract(%s, '^(?:%s)?%s(.+)')", column, sharding.Prefix, storedPrefix)
+}
+
+// TableUse is a table's share of the disks. Replays count until they are merged away.
+type TableUse struct {
+	Table string `ch:"public"`
+	Rows  uint64 `ch:"stored_rows"`
+	Bytes uint64 `ch:"stored_bytes"`
+}
+
+// TableUses lists the public tables that have rows, largest first. On a cluster it counts one copy of each row.
+func (db *DB) TableUses(ctx context.Context) ([]TableUse, error) {
+	parts := "system.parts"
+	if db.cluster != nil {
+		parts = fmt.Sprintf("(SELECT database, table, active, rows, bytes_on_disk FROM %s WHERE _shard_num = 1 OR startsWith(table, '%s'))", db.onShards(parts), sharding.Prefix)
+	}
+	return Select[TableUse](ctx, db, `
+		SELECT `+publicName("table")+` AS public, sum(rows) AS stored_rows, sum(bytes_on_disk) AS stored_bytes
+		FROM `+parts+` WHERE database = @database AND active AND public != ''
+		GROUP BY public ORDER BY stored_bytes DESC, public`, Args{"database": db.name})
+}
+
+// FreeBytes is the free space of the server's disk, or of the fullest shard's.
+func (db *DB) FreeBytes(ctx context.Context) (uint64, error) {
+	return One[uint64](ctx, db, "SELECT min(free_space) FROM "+db.onShards("system.disks")+" WHERE name = 'default'", nil)
+}
+
 // TextIndex is the state of the optional index of the words in logs.
 type TextIndex struct {
 	On    bool   `ch:"present" json:"on"`
@@ -86,8 +117,8 @@ type TextIndex struct {
 // TextIndex says whether logs has its text index, and how much disk that takes.
 func (db *DB) TextIndex(ctx context.Context) (TextIndex, error) {
 	return One[TextIndex](ctx, db, `
-		SELECT toBool(count()) AS present, sum(data_compressed_bytes) AS bytes FROM system.data_skipping_indices
-		WHERE database = currentDatabase() AND table = 'stored_logs' AND name = 'words'`, nil)
+		SELECT toBool(count()) AS present, sum(data_compressed_bytes) AS bytes FROM `+db.onShards("system.data_skipping_indices")+`
+		WHERE database = @database AND `+publicName("table")+` = 'logs' AND name = 'words'`, Args{"database": db.name})
 }
 
 // SetTextIndex adds the index and builds it for the lines already stored, or drops it.

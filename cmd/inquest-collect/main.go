@@ -20,6 +20,7 @@ import (
 	"github.com/inquest-hpc/inquest/collector"
 	"github.com/inquest-hpc/inquest/internal/bus"
 	"github.com/inquest-hpc/inquest/internal/config"
+	"github.com/inquest-hpc/inquest/internal/credentials"
 )
 
 const (
@@ -30,6 +31,7 @@ const (
 type options struct {
 	collector.Config
 	kafka, data         string
+	kafkaFiles          credentials.Files
 	version, once, json bool
 }
 
@@ -74,6 +76,7 @@ func parse(args []string) (*options, error) {
 	flags.BoolVar(&o.json, "json", false, "with --once, print a JSON array")
 	config.Declare(flags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.kafka, "kafka", "", "`address` of Kafka")
+		o.kafkaFiles.AddFlags(flags, "kafka")
 		flags.StringVar(&o.data, "data", filepath.Join(xdg.DataHome, "inquest"), "`folder` that holds the default --state")
 		flags.StringVar(&o.Cluster, "cluster", "default", "the cluster's `name`")
 		flags.StringVar(&o.Zone, "tz", "", "`zone` of times that state none (default: this machine's)")
@@ -111,7 +114,7 @@ func run(o *options) error {
 	if o.once {
 		return collector.Once(ctx, o.Config, os.Stdout, o.json, os.Stderr)
 	}
-	kafka, err := bus.New(o.kafka)
+	kafka, err := bus.NewWith(o.kafka, o.kafkaFiles)
 	if err != nil {
 		return err
 	}

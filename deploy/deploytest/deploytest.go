@@ -7,8 +7,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net/url"
 	"os"
+	"path"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -27,6 +28,7 @@ var shared struct {
 	once       sync.Once
 	settings   clickhouse.Settings
 	process    *child.Process
+	cluster    *Cluster
 	err        error
 	databases  atomic.Int64
 }
@@ -40,29 +42,42 @@ func Main(m *testing.M) {
 		discard(shared.process)
 	}
 	os.RemoveAll(shared.settings.Dir)
+	if shared.cluster != nil {
+		shared.cluster.remove()
+	}
 	os.Exit(code)
 }
 
 // ClickHouse returns the HTTP URL, with credentials, of a database that does not exist yet.
+// With INQUEST_TEST_SHARDS=1 it is on a cluster of three shards.
 func ClickHouse(t testing.TB) string {
 	t.Helper()
 	requireMain(t)
+	if os.Getenv("INQUEST_TEST_SHARDS") == "1" {
+		shared.once.Do(func() { shared.cluster, shared.err = startCluster("") })
+		if shared.err != nil {
+			t.Fatal(shared.err)
+		}
+		return shared.cluster.NewURL()
+	}
 	shared.once.Do(func() { shared.err = startClickHouse() })
 	if shared.err != nil {
 		t.Fatal(shared.err)
 	}
-	database := fmt.Sprintf("inquest_test%d", shared.databases.Add(1))
-	return shared.settings.Ports.URL(clickhouse.Owner, shared.settings.OwnerPassword, database)
+	return shared.settings.Ports.URL(clickhouse.Owner, shared.settings.OwnerPassword, newDatabase())
 }
+
+func newDatabase() string { return fmt.Sprintf("inquest_test%d", shared.databases.Add(1)) }
 
 // Analyst returns the read-only user's URL for a database that ClickHouse returned.
 func Analyst(t testing.TB, databaseURL string) string {
 	t.Helper()
-	address, err := url.Parse(databaseURL)
-	if err != nil {
-		t.Fatal(err)
+	settings := shared.settings
+	if shared.cluster != nil {
+		settings = shared.cluster.hosts[0].settings
 	}
-	return shared.settings.Ports.URL(clickhouse.Analyst, shared.settings.AnalystPassword, address.Path)
+	databaseURL, _, _ = strings.Cut(databaseURL, "?")
+	return settings.Ports.URL(clickhouse.Analyst, settings.AnalystPassword, path.Base(databaseURL))
 }
 
 // Kafka returns the URL, with SCRAM-SHA-256 credentials, of a new broker that lasts as long as the test.

@@ -34,10 +34,19 @@ type StatusAnswer struct {
 
 // ClickHouseInfo says which server holds the tables.
 type ClickHouseInfo struct {
-	Address   string `json:"address"`
-	Database  string `json:"database"`
-	Version   string `ch:"version" json:"version"`
-	FreeBytes uint64 `ch:"free_bytes" json:"free_bytes"`
+	Address  string `json:"address"`
+	Database string `json:"database"`
+	Version  string `json:"version"`
+	// FreeBytes is that of the fullest shard, on a cluster.
+	FreeBytes uint64 `json:"free_bytes"`
+	// Hosts is absent for a single server. While one is away, other parts of the answer may be empty.
+	Hosts []ClickHouseHost `json:"hosts,omitempty"`
+}
+
+// ClickHouseHost is one host of a cluster.
+type ClickHouseHost struct {
+	Address string `json:"address"`
+	Error   string `json:"error,omitempty"`
 }
 
 // KafkaInfo says how far each store is behind Kafka.
@@ -68,9 +77,9 @@ type GroupLag struct {
 
 // TableUse is a table's size. Rows includes replays that are not yet merged away.
 type TableUse struct {
-	Table string `ch:"name" json:"table"`
-	Rows  uint64 `ch:"stored_rows" json:"rows"`
-	Bytes uint64 `ch:"stored_bytes" json:"bytes"`
+	Table string `json:"table"`
+	Rows  uint64 `json:"rows"`
+	Bytes uint64 `json:"bytes"`
 }
 
 // RejectCount sums up the rejects of one source.

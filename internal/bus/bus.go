@@ -16,6 +16,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 
+	"github.com/inquest-hpc/inquest/internal/credentials"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -47,7 +48,10 @@ type Bus struct {
 
 // New reads an address: "host:9092,host2:9092", or kafka://user:password@host:9092 with an
 // optional ?sasl=scram-sha-256 (the default), scram-sha-512 or plain. kafkas:// adds TLS.
-func New(address string) (*Bus, error) {
+func New(address string) (*Bus, error) { return NewWith(address, credentials.Files{}) }
+
+// NewWith is New with credentials from files.
+func NewWith(address string, files credentials.Files) (*Bus, error) {
 	scheme, rest, found := strings.Cut(address, "://")
 	if !found {
 		scheme, rest = "kafka", address
@@ -66,18 +70,28 @@ func New(address string) (*Bus, error) {
 	}
 	if scheme == "kafkas" {
 		b.transport.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
+		err = files.Apply(b.transport.TLS)
+	} else if files.ForTLS() {
+		err = errors.New("certificate files need TLS: start the address with kafkas://")
 	}
-	if u.User != nil {
-		if b.transport.SASL, err = mechanism(u.Query().Get("sasl"), u.User); err != nil {
-			return nil, err
-		}
+	if err == nil {
+		b.transport.SASL, err = mechanism(u, files)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("credentials for Kafka: %w", err)
 	}
 	b.client = &kafka.Client{Addr: kafka.TCP(b.brokers...), Transport: b.transport, Timeout: requestTimeout}
 	return b, nil
 }
 
-func mechanism(name string, user *url.Userinfo) (sasl.Mechanism, error) {
+// mechanism returns nil for an address that names no user.
+func mechanism(address *url.URL, files credentials.Files) (sasl.Mechanism, error) {
+	name, user := address.Query().Get("sasl"), address.User
 	password, _ := user.Password()
+	password, err := files.ReadPassword(user.Username(), password)
+	if err != nil || user == nil {
+		return nil, err
+	}
 	switch strings.ToLower(name) {
 	case "", "scram-sha-256":
 		return scram.Mechanism(scram.SHA256, user.Username(), password)

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
+
+	"github.com/inquest-hpc/inquest/internal/credentials"
 )
 
 // Config says how to reach a server.
@@ -28,9 +29,9 @@ func NewTransport(config Config) (*elastictransport.Client, error) {
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return nil, errors.New("the address should look like http://host:port or https://user@host:port")
 	}
-	password, passwordErr := readSetting(config.PasswordFile)
-	key, keyErr := readSetting(config.APIKeyFile)
-	authority, authorityErr := readSetting(config.CAFile)
+	password, passwordErr := credentials.Read(config.PasswordFile)
+	key, keyErr := credentials.Read(config.APIKeyFile)
+	authority, authorityErr := credentials.Read(config.CAFile)
 	if err := errors.Join(passwordErr, keyErr, authorityErr); err != nil {
 		return nil, err
 	}
@@ -54,16 +55,4 @@ func NewTransport(config Config) (*elastictransport.Client, error) {
 		return nil, fmt.Errorf("%s should hold a PEM certificate: %w", config.CAFile, err)
 	}
 	return transport, nil
-}
-
-func readSetting(path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	content, err := os.ReadFile(path)
-	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
-	if err == nil && text == "" {
-		err = fmt.Errorf("%s is empty", path)
-	}
-	return text, err
 }

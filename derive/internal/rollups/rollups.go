@@ -20,8 +20,9 @@ const (
 	patience = 15 * time.Minute
 )
 
+const columns = " (cluster, ts, node, name, device, job_id, samples, minimum, mean, maximum, increase, stream, version) "
+
 const hourly = `
-	INSERT INTO stored_metrics_hourly (cluster, ts, node, name, device, job_id, samples, minimum, mean, maximum, increase, stream, version)
 	SELECT cluster, toStartOfHour(r.ts) AS hour, node, name, device, job_id, count(), min(level),
 		if(endsWith(name, '_total'), sum(r.increase) / sum(seconds), avg(level)), max(level), ifNull(sum(r.increase), 0), max(r.stream), @version
 	FROM (
@@ -32,7 +33,6 @@ const hourly = `
 	GROUP BY cluster, hour, node, name, device, job_id`
 
 const daily = `
-	INSERT INTO stored_metrics_daily (cluster, ts, node, name, device, job_id, samples, minimum, mean, maximum, increase, stream, version)
 	SELECT cluster, toStartOfDay(ts) AS day, node, name, device, job_id, sum(samples), min(minimum),
 		sum(mean * samples) / sum(samples), max(maximum), sum(increase), max(stream), @version
 	FROM metrics_hourly
@@ -72,7 +72,10 @@ func rollDay(ctx context.Context, p *pass.Pass, hours []store.MetricHour) error 
 		"cluster": p.Cluster, "version": p.Version, "day": hours[0].Hour.Truncate(day),
 		"since": hours[0].Hour, "until": hours[len(hours)-1].Hour.Add(time.Hour),
 	}
-	for _, statement := range []string{hourly, daily} {
+	for _, statement := range []string{
+		"INSERT INTO stored_metrics_hourly" + columns + p.DB.PerNode(hourly),
+		"INSERT INTO stored_metrics_daily" + columns + p.DB.PerNode(daily),
+	} {
 		if err := p.DB.Exec(ctx, statement, args); err != nil {
 			return err
 		}

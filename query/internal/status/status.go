@@ -17,29 +17,42 @@ var parts = []func(context.Context, *env.Env, *api.StatusAnswer) error{
 	clickHouse, kafka, search, tables, rejects, unmatchedNodes, heartbeats.Status,
 }
 
-// Report returns the pipeline's state. Kafka being away is part of that state, not an error.
+// Report returns the pipeline's state. Kafka or a cluster's host being away is part of that state, not an error.
 func Report(ctx context.Context, e *env.Env, request api.StatusRequest) (api.StatusAnswer, error) {
 	answer := api.StatusAnswer{Cluster: request.Cluster}
-	group, ctx := errgroup.WithContext(ctx)
+	away := false
+	for _, host := range e.DB.Hosts(ctx) {
+		state := api.ClickHouseHost{Address: host.Address}
+		if host.Err != nil {
+			state.Error, away = host.Err.Error(), true
+		}
+		answer.ClickHouse.Hosts = append(answer.ClickHouse.Hosts, state)
+	}
+	var group errgroup.Group
 	for _, part := range parts {
 		group.Go(func() error { return part(ctx, e, &answer) })
 	}
-	err := group.Wait()
-	return answer, err
+	if err := group.Wait(); err != nil && !away {
+		return answer, err
+	}
+	return answer, nil
 }
 
 func clickHouse(ctx context.Context, e *env.Env, answer *api.StatusAnswer) (err error) {
-	answer.ClickHouse, err = store.One[api.ClickHouseInfo](ctx, e.DB, "SELECT version() AS version, filesystemAvailable() AS free_bytes", nil)
-	if err != nil {
+	info := &answer.ClickHouse
+	info.Address, info.Database = e.DB.Address(), e.DB.Name()
+	if info.Version, err = store.One[string](ctx, e.DB, "SELECT version()", nil); err != nil {
 		return err
 	}
-	answer.ClickHouse.Address, answer.ClickHouse.Database = e.DB.Address(), e.DB.Name()
 	pending, err := e.DB.PendingChanges(ctx)
 	if err != nil {
 		return err
 	}
 	answer.PendingChanges = len(pending)
-	answer.Clusters, err = store.Select[string](ctx, e.DB, "SELECT DISTINCT cluster FROM streams ORDER BY cluster", nil)
+	if answer.Clusters, err = store.Select[string](ctx, e.DB, "SELECT DISTINCT cluster FROM streams ORDER BY cluster", nil); err != nil {
+		return err
+	}
+	info.FreeBytes, err = e.DB.FreeBytes(ctx)
 	return err
 }
 
@@ -68,11 +81,12 @@ func kafka(ctx context.Context, e *env.Env, answer *api.StatusAnswer) error {
 	return nil
 }
 
-func tables(ctx context.Context, e *env.Env, answer *api.StatusAnswer) (err error) {
-	answer.Tables, err = store.Select[api.TableUse](ctx, e.DB, `
-		SELECT substring(table, length('stored_') + 1) AS name, sum(rows) AS stored_rows, sum(bytes_on_disk) AS stored_bytes
-		FROM system.parts WHERE database = currentDatabase() AND active AND startsWith(table, 'stored_')
-		GROUP BY table ORDER BY stored_bytes DESC`, nil)
+func tables(ctx context.Context, e *env.Env, answer *api.StatusAnswer) error {
+	uses, err := e.DB.TableUses(ctx)
+	answer.Tables = make([]api.TableUse, len(uses))
+	for i, use := range uses {
+		answer.Tables[i] = api.TableUse(use)
+	}
 	return err
 }
 

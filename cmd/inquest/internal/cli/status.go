@@ -38,6 +38,11 @@ func (a *app) storeAndItsKafka() stack.Needs {
 func (a *app) printStatus(status api.StatusAnswer) {
 	ch := status.ClickHouse
 	term.Line(a.stdout, "ClickHouse %s at %s, database %s; %s of disk free", ch.Version, ch.Address, ch.Database, humanize.IBytes(ch.FreeBytes))
+	for _, host := range ch.Hosts {
+		if host.Error != "" {
+			term.Line(a.stdout, "  %s is not answering, so figures may be missing: %s", host.Address, host.Error)
+		}
+	}
 	if search := status.Elasticsearch; search != nil {
 		if search.Error != "" {
 			term.Line(a.stdout, "Elasticsearch is not answering: %s", search.Error)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/inquest-hpc/inquest/internal/config"
+	"github.com/inquest-hpc/inquest/internal/credentials"
 	"github.com/inquest-hpc/inquest/internal/elasticnet"
 	"github.com/inquest-hpc/inquest/schemas"
 )
@@ -22,6 +23,8 @@ type Settings struct {
 	ClickHouse string
 	Server     string
 	TokenFile  string
+	// KafkaFiles and ClickHouseFiles go with the site's own servers.
+	KafkaFiles, ClickHouseFiles credentials.Files
 	// Elasticsearch has no URL unless the site wants the second store.
 	Elasticsearch elasticnet.Config
 
@@ -40,6 +43,8 @@ func (s *Settings) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Data, "data", filepath.Join(xdg.DataHome, "inquest"), "`folder` of the embedded services")
 	flags.StringVar(&s.Kafka, "kafka", "", "`address` of the site's Kafka, in place of the embedded broker")
 	flags.StringVar(&s.ClickHouse, "clickhouse", "", "`URL` of the site's ClickHouse, in place of the embedded one")
+	s.KafkaFiles.AddFlags(flags, "kafka")
+	s.ClickHouseFiles.AddFlags(flags, "clickhouse")
 	s.addSearchFlags(flags)
 	flags.StringVar(&s.Server, "server", "", "`URL` of an inquest serve to ask, in place of ClickHouse")
 	flags.StringVar(&s.TokenFile, "token-file", "", "`file` that holds the query server's token")

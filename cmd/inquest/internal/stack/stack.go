@@ -13,6 +13,7 @@ import (
 	"github.com/inquest-hpc/inquest/deploy"
 	"github.com/inquest-hpc/inquest/ingest"
 	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/internal/credentials"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/store"
 )
@@ -67,6 +68,14 @@ func Open(ctx context.Context, settings *Settings, needs Needs, stderr io.Writer
 
 func (s *Stack) connect(ctx context.Context, needs Needs, stderr io.Writer) (err error) {
 	kafkaURL, clickHouseURL := s.Settings.Kafka, s.Settings.ClickHouse
+	// The embedded services have credentials of their own.
+	var kafkaFiles, clickHouseFiles credentials.Files
+	if kafkaURL != "" {
+		kafkaFiles = s.Settings.KafkaFiles
+	}
+	if clickHouseURL != "" {
+		clickHouseFiles = s.Settings.ClickHouseFiles
+	}
 	options := deploy.Options{
 		DataDir: s.Settings.Data, Disposable: s.Settings.disposable, Progress: stderr,
 		Kafka: needs.Kafka && kafkaURL == "", ClickHouse: needs.ClickHouse && clickHouseURL == "",
@@ -79,14 +88,14 @@ func (s *Stack) connect(ctx context.Context, needs Needs, stderr io.Writer) (err
 		kafkaURL, clickHouseURL = cmp.Or(kafkaURL, s.Embedded.KafkaURL), cmp.Or(clickHouseURL, s.Embedded.ClickHouseURL)
 	}
 	if needs.Kafka {
-		if s.Bus, err = bus.New(kafkaURL); err != nil {
+		if s.Bus, err = bus.NewWith(kafkaURL, kafkaFiles); err != nil {
 			return err
 		}
 		s.OnClose(func() error { s.Bus.Close(); return nil })
 	}
 	if needs.ClickHouse {
 		open := func() (err error) {
-			s.DB, err = store.Open(ctx, clickHouseURL)
+			s.DB, err = store.OpenWith(ctx, clickHouseURL, clickHouseFiles)
 			return err
 		}
 		if err := s.whenReachable(ctx, options.ClickHouse, func() error { return s.inTurn(ctx, "migrate", open) }); err != nil {
