@@ -14,6 +14,7 @@ import (
 	"github.com/inquest-hpc/inquest/query/internal/logs"
 	"github.com/inquest-hpc/inquest/query/internal/metrics"
 	"github.com/inquest-hpc/inquest/query/internal/nodes"
+	"github.com/inquest-hpc/inquest/query/internal/predict"
 	"github.com/inquest-hpc/inquest/query/internal/reliability"
 	"github.com/inquest-hpc/inquest/query/internal/reports"
 	"github.com/inquest-hpc/inquest/query/internal/server"
@@ -53,5 +54,7 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Inventory, inventory.Node)
 	server.Route(r, api.PartHistory, inventory.Follow)
 	server.Route(r, api.Drift, inventory.Drift)
+	server.Route(r, api.Predict, predict.Forecast)
+	server.Route(r, api.Backtest, predict.Backtest)
 	server.RouteSQL(r)
 }

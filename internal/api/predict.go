@@ -3,7 +3,7 @@ package api
 import "time"
 
 // Predict asks when a job will start.
-var Predict = Get[PredictRequest, Forecast]("/predict", "When a job is likely to start, and a bound that holds 95% of the time").For(Staff)
+var Predict = Get[PredictRequest, Forecast]("/predict", "When a job is likely to start, and a bound that holds 95% of the time").For(User)
 
 // PredictRequest names a stored job, or describes one that is yet to be submitted.
 type PredictRequest struct {
@@ -11,10 +11,10 @@ type PredictRequest struct {
 	Job              string    `query:"job" doc:"A stored job's id; leave out the size, limit, queue and user"`
 	Nodes            int       `query:"nodes" minimum:"0" maximum:"4000000" doc:"The number of nodes"`
 	CPUs             int       `query:"cpus" minimum:"0" maximum:"2000000000" doc:"CPUs over all nodes; by default as many to a node as the site's jobs have"`
-	TimeLimitSeconds int64     `query:"time_limit_seconds" minimum:"0" maximum:"315360000" doc:"The time limit; 0 for none"`
+	TimeLimitSeconds int64     `query:"time_limit_seconds" minimum:"0" maximum:"315360000" doc:"The time limit; by default the commonest in the queue"`
 	Queue            string    `query:"queue" doc:"The queue or partition; by default the one that most such jobs use"`
 	User             string    `query:"user"`
-	At               time.Time `query:"at" doc:"Answer as of this moment; by default now, or the last submission if the records are not live"`
+	At               time.Time `query:"at" doc:"Answer as of this moment; by default now, or when the queue was last seen if that is over a day ago"`
 }
 
 // Forecast is when a job will start, as seen from one moment.
@@ -31,8 +31,8 @@ type Forecast struct {
 	WaitedSeconds float64    `json:"waited_seconds" doc:"How long a stored job had waited by then"`
 	Started       *time.Time `json:"started" doc:"When a stored job really started; it is then forecast as of its submission"`
 
-	Running int      `json:"running" doc:"Jobs running on the nodes that its queue uses"`
-	Waiting int      `json:"waiting" doc:"Other jobs waiting for them"`
+	Running int      `json:"running" doc:"Jobs running in its queue"`
+	Waiting int      `json:"waiting" doc:"Other jobs waiting in its queue"`
 	History int      `json:"history" doc:"The known waits that the forecast rests on"`
 	Notes   []string `json:"notes"`
 }

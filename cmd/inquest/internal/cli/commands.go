@@ -25,6 +25,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.eventsCommand(),
 		a.metricsCommand(),
 		a.reportCommand(),
+		a.predictCommand(),
 		a.lemonsCommand(),
 		a.nodesCommand(),
 		a.nodeCommand(),
