@@ -35,7 +35,10 @@ type run struct {
 	user, name, queue, array int32
 	submit, start, end       int64
 	outcome                  outcome
-	nodes                    []int32
+	hasGPUs                  bool
+	// crowd is how many runs shared its nodes at a time, on average.
+	crowd float64
+	nodes []int32
 	// fault is set for a killed run.
 	fault *fault
 
@@ -51,7 +54,10 @@ type fault struct {
 	explained bool
 }
 
-func (r *run) hours() float64 { return float64(max(r.end-r.start, 1)) / 3600 }
+func (r *run) seconds() int64 { return max(r.end-r.start, 1) }
+
+// hours is the run's share of each node's time. A node breaks no more often for being shared.
+func (r *run) hours() float64 { return float64(r.seconds()) / 3600 / r.crowd }
 
 // sizeClass puts 1 node, 2, 3 to 4, 5 to 8 and so on in classes of their own.
 func (r *run) sizeClass() int32 { return int32(bits.Len(uint(len(r.nodes) - 1))) }
@@ -97,8 +103,15 @@ type allocation struct {
 }
 
 func (h *history) add(nodes []int32, runs ...run) {
+	slices.SortFunc(runs, func(a, b run) int { return byStart(&a, &b) })
+	var used, busy, busyUntil int64
 	for i := range runs {
-		runs[i].nodes = nodes
+		end := runs[i].start + runs[i].seconds()
+		used, busy = used+runs[i].seconds(), busy+max(0, end-max(runs[i].start, busyUntil))
+		busyUntil = max(busyUntil, end)
+	}
+	for i := range runs {
+		runs[i].nodes, runs[i].crowd = nodes, float64(used)/float64(max(busy, 1))
 	}
 	h.allocations = append(h.allocations, allocation{nodes, runs})
 }

@@ -23,7 +23,7 @@ const allocationsQuery = `
 	SELECT
 		arrayStringConcat(j.nodes, '\n') AS node_list,
 		arrayStringConcat(groupArray(formatRowNoNewline('RowBinary',
-			outcome, toInt32(cityHash64(j.run_id)), toInt32(cityHash64(j.user)), toInt32(cityHash64(j.name)),
+			outcome, ifNull(j.gpus, 0) > 0, toInt32(cityHash64(j.run_id)), toInt32(cityHash64(j.user)), toInt32(cityHash64(j.name)),
 			toInt32(cityHash64(j.queue, ifNull(j.gpus, 0) > 0)), toInt32(if(j.parent_id = '', 0, cityHash64(j.parent_id))),
 			toUInt32(assumeNotNull(ifNull(j.submit, j.start))), toUInt32(assumeNotNull(j.start)), toUInt32(j.last_seen),
 			if(outcome IN (@failed, @killed), j.job_id, ''), v.culprit_list, v.incident_id, v.fault_type))) AS runs
@@ -63,7 +63,8 @@ func load(ctx context.Context, db *store.DB, filter api.Filter) (*history, error
 // unpackRun reads the fields in the order of the query.
 func (h *history) unpackRun(u *unpacker) run {
 	r := run{
-		outcome: outcome(u.take(1)[0]), tieBreaker: u.hash(), user: u.hash(), name: u.hash(), queue: u.hash(), array: u.hash(),
+		outcome: outcome(u.take(1)[0]), hasGPUs: u.take(1)[0] != 0,
+		tieBreaker: u.hash(), user: u.hash(), name: u.hash(), queue: u.hash(), array: u.hash(),
 		submit: u.second(), start: u.second(), end: u.second(), jobID: u.text(),
 	}
 	if culprits, incident, eventType := u.text(), u.text(), u.text(); r.outcome == killed {

@@ -11,6 +11,8 @@ const (
 	// closeCall is the difference in surprise, a factor of 7 in chance, below which two nodes
 	// that shared their runs cannot be told apart.
 	closeCall = 2.0
+	// leastLeftOut is about how far a node's expected faults can fall once its own are left out.
+	leastLeftOut = 1.0 / 3
 )
 
 // finding is the case against one node.
@@ -32,7 +34,7 @@ func (f *finding) surprise() float64 { return max(f.faultSurprise, f.excess.surp
 
 func (n *node) examine() *finding {
 	f := &finding{node: n, faults: n.faults(), trials: n.trials()}
-	f.faultSurprise = faultSurprise(len(f.faults), n.expectedFaults)
+	f.faultSurprise = recurrence(f.faults, n.expectedFaults)
 	if f.excess = fitExcess(f.trials); f.excess.spoilage > 0 && restsOnOneUser(f.trials, f.excess.spoilage) {
 		f.excess = excess{}
 	}
@@ -49,19 +51,22 @@ func (h *history) rank(confidence float64) []*finding {
 		return nil
 	}
 	nodes := h.byNode()
-	h.expectFaults(nodes)
+	rates := h.expectFaults(nodes)
 	h.assessRisks()
 	correction := math.Log(testsPerNode * float64(len(nodes)))
 	threshold := correction - math.Log1p(-confidence)
 
 	wanted := h.screen()
 	for i := range nodes {
-		wanted[i] = wanted[i] || faultSurprise(len(nodes[i].faults()), nodes[i].expectedFaults) >= threshold
+		wanted[i] = wanted[i] || recurrence(nodes[i].faults(), nodes[i].expectedFaults*leastLeftOut) >= threshold
 	}
 	h.gatherRuns(nodes, wanted)
 
 	var suspects, lemons []*finding
 	for i := range nodes {
+		if wanted[i] {
+			rates.expectFromOthers(&nodes[i])
+		}
 		if f := nodes[i].examine(); f.surprise() >= threshold {
 			suspects = append(suspects, f)
 		}

@@ -52,19 +52,34 @@ func spoils(number int32, share float64, end outcome) func(*run, int, *rand.Rand
 	}
 }
 
+// kills has a fault of each type kill a run on cn07, days apart, on a cluster where every other node has one.
+func kills(types ...string) *history {
+	return cluster(1, func(r *run, first int, _ *rand.Rand) {
+		slot := int(r.start / (4 * hour))
+		if first == 7 && slot%20 == 0 && slot/20 < len(types) {
+			r.outcome, r.fault.eventType = killed, types[slot/20]
+		} else if first%2 == 0 && slot == first {
+			r.outcome = killed
+		}
+	})
+}
+
 func TestWhoIsALemon(t *testing.T) {
 	for name, c := range map[string]struct {
 		history *history
 		want    []string
 	}{
-		"ordinary nodes":                {cluster(1, unchanged), nil},
-		"a crashing array on one node":  {burst(cluster(1, unchanged), failed, 99), nil},
-		"a job sent again and again":    {burst(cluster(1, unchanged), failed, 0), nil},
-		"one fault that kills many":     {burst(cluster(1, unchanged), killed, 0), nil},
-		"a node that logs nothing":      {cluster(1, spoils(7, 0.3, failed)), []string{"cn07"}},
-		"the same among wide jobs":      {cluster(4, spoils(7, 0.5, failed)), []string{"cn07"}},
-		"faults that recur":             {cluster(1, spoils(7, 0.05, killed)), []string{"cn07"}},
-		"node failures with no culprit": {cluster(4, spoils(7, 0.2, killed)), []string{"cn07"}},
+		"ordinary nodes":                 {cluster(1, unchanged), nil},
+		"a crashing array on one node":   {burst(cluster(1, unchanged), failed, 99), nil},
+		"a job sent again and again":     {burst(cluster(1, unchanged), failed, 0), nil},
+		"one fault that kills many":      {burst(cluster(1, unchanged), killed, 0), nil},
+		"a node that logs nothing":       {cluster(1, spoils(7, 0.3, failed)), []string{"cn07"}},
+		"the same among wide jobs":       {cluster(4, spoils(7, 0.5, failed)), []string{"cn07"}},
+		"faults that recur":              {cluster(1, spoils(7, 0.05, killed)), []string{"cn07"}},
+		"node failures with no culprit":  {cluster(4, spoils(7, 0.2, killed)), []string{"cn07"}},
+		"five faults of one type":        {kills("pcie", "pcie", "pcie", "pcie", "pcie"), []string{"cn07"}},
+		"five faults of five types":      {kills("pcie", "cpu.mce", "net.nic", "disk.io", "power"), nil},
+		"five failures of no known type": {kills("slurm.node", "slurm.node", "slurm.node", "slurm.node", "slurm.node"), nil},
 		"one user's failures all month on their favourite node": {cluster(1, func(r *run, first int, random *rand.Rand) {
 			if first == 7 && random.Float64() < 0.5 {
 				r.user, r.outcome = 3, failed
@@ -101,11 +116,24 @@ func TestNodesThatAlwaysRunTogetherAreRivals(t *testing.T) {
 	}
 }
 
+func TestSharingANodeDoesNotRaiseItsExpectedFaults(t *testing.T) {
+	h, whole := &history{}, run{start: 0, end: 10 * hour}
+	h.add([]int32{h.nodes.number("whole")}, whole)
+	h.add([]int32{h.nodes.number("shared")}, whole, whole, whole, whole)
+	nodes := h.byNode()
+	if h.expectFaults(nodes); math.Abs(nodes[0].expectedFaults-nodes[1].expectedFaults) > 1e-9 {
+		t.Errorf("expected %v alone and %v shared", nodes[0].expectedFaults, nodes[1].expectedFaults)
+	}
+}
+
 func TestFaultSurpriseIsTheNegativeBinomialTail(t *testing.T) {
-	// With a shape of 2 the tail has the closed form p^k (1 + k(1-p)).
-	for _, expected := range []float64{0.01, 0.5, 3} {
+	for _, expected := range []float64{0.1, 0.5, 3} {
 		p := expected / (expected + spread)
-		if got, want := faultSurprise(6, expected), -math.Log(math.Pow(p, 6)*(1+6*(1-p))); math.Abs(got-want) > 1e-6 {
+		tail, term := 1.0, math.Pow(1-p, spread)
+		for k := range 6 {
+			tail, term = tail-term, term*p*(float64(k)+spread)/float64(k+1)
+		}
+		if got, want := faultSurprise(6, expected), -math.Log(tail); math.Abs(got-want) > 1e-6 {
 			t.Errorf("6 faults where %v are expected: %v, want %v", expected, got, want)
 		}
 	}
