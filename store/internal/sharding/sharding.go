@@ -2,7 +2,9 @@
 //
 // A table whose sort key names node is sharded by it, so that a row meets its replays. Each host
 // keeps its share in shard_NAME, and NAME is a Distributed table over those. Every other table is
-// whole on every host, so that a query can join it on any shard.
+// whole on every host, so that a query can join it on any shard. The exception is a table that
+// deduplicates its inserts to settle who came first: that takes a single arbiter, so it is sharded
+// by its cluster column.
 package sharding
 
 import (
@@ -42,28 +44,41 @@ var (
 	comment     = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|--.*`)
 	createTable = regexp.MustCompile(`(?s)^\s*CREATE TABLE IF NOT EXISTS (\w+).*\bORDER BY(.*?)(?:\b(?:TTL|SETTINGS|COMMENT|PARTITION|PRIMARY)\b|$)`)
 	nodeColumn  = regexp.MustCompile(`[\s(,]node\s*(?:[,)]|$)`)
+	window      = regexp.MustCompile(`non_replicated_deduplication_window = (\d+)`)
 	engine      = regexp.MustCompile(`ENGINE = (\w*MergeTree)(?:\((.*?)\))?`)
 	// reference finds the name of a table or view, wherever Inquest's SQL can have one.
 	reference = regexp.MustCompile(`\b(FROM|JOIN|INTO|TO|TABLE|EXISTS|VIEW|AS)(\s+)(\w+)`)
 	write     = regexp.MustCompile(`^(\s*(INSERT INTO|DELETE FROM|(?:ALTER|TRUNCATE|OPTIMIZE) TABLE)\s+)(\w+)`)
 )
 
-// declared returns the table that a statement creates, if it does, and whether that is sharded.
-func declared(statement string) (table string, sharded bool) {
-	match := createTable.FindStringSubmatch(comment.ReplaceAllString(statement, ""))
-	if match == nil {
-		return "", false
-	}
-	return match[1], nodeColumn.MatchString(match[2])
+type table struct {
+	name string
+	// shardedBy is a column, or empty for a table that is whole on every host.
+	shardedBy string
+	// window is how many inserts it remembers, to drop one that repeats a token.
+	window string
 }
 
-// tables says, of each table that the migrations make, whether it is sharded.
-var tables = sync.OnceValue(func() map[string]bool {
-	all := map[string]bool{}
+// declared returns the table that a statement creates, which has no name if it creates none.
+func declared(statement string) table {
+	statement = comment.ReplaceAllString(statement, "")
+	match := createTable.FindStringSubmatch(statement)
+	if match == nil {
+		return table{}
+	} else if size := window.FindStringSubmatch(statement); size != nil {
+		return table{match[1], "cluster", size[1]}
+	} else if nodeColumn.MatchString(match[2]) {
+		return table{match[1], "node", "0"}
+	}
+	return table{match[1], "", "0"}
+}
+
+var tables = sync.OnceValue(func() map[string]table {
+	all := map[string]table{}
 	for _, script := range schemas.Migrations() {
 		for _, statement := range script.Statements {
-			if table, sharded := declared(statement); table != "" {
-				all[table] = sharded
+			if t := declared(statement); t.name != "" {
+				all[t.name] = t
 			}
 		}
 	}
@@ -74,7 +89,7 @@ var tables = sync.OnceValue(func() map[string]bool {
 func Tables() []string { return slices.Sorted(maps.Keys(tables())) }
 
 // Sharded reports whether a table's rows are spread over the shards.
-func Sharded(table string) bool { return tables()[table] }
+func Sharded(table string) bool { return tables()[table].shardedBy != "" }
 
 // Holder names the table in which each host keeps its rows of a table.
 func Holder(table string) string {
@@ -103,17 +118,17 @@ func (l *Layout) onShard(statement string) string {
 
 // Migration returns a migration's statement as each host must run it.
 func (l *Layout) Migration(statement string) string {
-	table, sharded := declared(statement)
-	if statement = l.onShard(statement); table == "" || !l.Replicated {
+	t := declared(statement)
+	if statement = l.onShard(statement); t.name == "" || !l.Replicated {
 		return statement
 	}
 	group, replica := "{shard}", "{replica}"
-	if !sharded {
+	if t.shardedBy == "" {
 		group, replica = "all", "{shard}-{replica}"
 	}
 	return engine.ReplaceAllStringFunc(statement, func(found string) string {
 		match := engine.FindStringSubmatch(found)
-		arguments := fmt.Sprintf("'/clickhouse/tables/%s/%s/%s/%s', '%s'", l.Cluster, group, l.Database, table, replica)
+		arguments := fmt.Sprintf("'/clickhouse/tables/%s/%s/%s/%s', '%s'", l.Cluster, group, l.Database, t.name, replica)
 		if match[2] != "" {
 			arguments += ", " + match[2]
 		}
@@ -126,11 +141,11 @@ func (l *Layout) Migration(statement string) string {
 func (l *Layout) Fronts() (statements []string) {
 	for _, table := range Tables() {
 		if l.Replicated {
-			// Or Keeper would drop rows that are imported again after being forgotten.
-			statements = append(statements, "ALTER TABLE "+Holder(table)+" MODIFY SETTING replicated_deduplication_window = 0")
+			// With its default window, Keeper would drop rows that are imported again after being forgotten.
+			statements = append(statements, "ALTER TABLE "+Holder(table)+" MODIFY SETTING replicated_deduplication_window = "+tables()[table].window)
 		}
 		if Sharded(table) {
-			statements = append(statements, l.distributed(table, Prefix+table, l.Cluster, ", cityHash64(node)"))
+			statements = append(statements, l.distributed(table, Prefix+table, l.Cluster, ", cityHash64("+tables()[table].shardedBy+")"))
 		} else if !l.Replicated {
 			statements = append(statements, l.distributed(copiesPrefix+table, table, l.Cluster+CopiesSuffix, ""))
 		}
@@ -156,7 +171,7 @@ func (l *Layout) View(script schemas.Script) schemas.Script {
 
 // Target names the table through which an insert reaches every host that should have its rows.
 func (l *Layout) Target(table string) string {
-	if sharded, known := tables()[table]; known && !sharded && !l.Replicated {
+	if t, known := tables()[table]; known && t.shardedBy == "" && !l.Replicated {
 		return copiesPrefix + table
 	}
 	return table
