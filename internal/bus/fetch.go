@@ -19,6 +19,8 @@ type Record struct {
 	// Lost, if positive, says that this many messages up to Offset were deleted by Kafka's
 	// retention before the group read them. There is then no Value.
 	Lost int64
+	// Unreadable, if set, is why there is no Value.
+	Unreadable error
 }
 
 // fetch delivers a partition's records from offset on, until ctx ends.
@@ -33,6 +35,10 @@ func (b *Bus) fetch(ctx context.Context, p Partition, offset int64, records chan
 	failing := false
 	for ctx.Err() == nil {
 		err := b.fetchOnce(ctx, p, offset, 2*time.Second, deliver)
+		if errors.Is(err, errBatchTooLarge) {
+			deliver(Record{Partition: p, Offset: offset, Time: time.Now(), Unreadable: errBatchTooLarge})
+			continue
+		}
 		if errors.Is(err, kafka.OffsetOutOfRange) {
 			var first int64
 			if first, err = b.firstOffset(ctx, p); err == nil {

@@ -41,6 +41,8 @@ type Set struct {
 	// scratch is already unlinked, so that nothing is left behind however the process ends.
 	scratch     *os.File
 	scratchSize int64
+	// allowance is how much more the archive being read may unpack, with those inside it.
+	allowance int64
 }
 
 // Find lists the files that paths name, with those in folders and archives. The caller closes the set.
@@ -150,10 +152,17 @@ func (s *Set) add(file *File, depth int) {
 	head, _ := buffered.Peek(tarMagicAt + len(tarMagic))
 	switch {
 	case len(head) < tarMagicAt+len(tarMagic) || string(head[tarMagicAt:]) != tarMagic || head[tarMagicAt-1] != 0:
-		s.Files = append(s.Files, file)
+		if content.isBomb() {
+			s.fail(file.Name, errBomb)
+		} else {
+			s.Files = append(s.Files, file)
+		}
 	case depth == deepestArchive:
 		s.fail(file.Name, fmt.Errorf("archives are nested more than %d deep; unpack it first", deepestArchive))
 	default:
+		if depth == 0 {
+			s.allowance = stretchBytes + mostExpansion*file.Size
+		}
 		s.addMembers(file, tar.NewReader(buffered), depth+1)
 	}
 }
@@ -165,6 +174,11 @@ func (s *Set) addMembers(archive *File, members *tar.Reader, depth int) {
 			return
 		} else if err != nil {
 			s.fail(archive.Name, fmt.Errorf("the archive is damaged: %w", err))
+			return
+		}
+		// This also stops archives within archives, and sparse members, which are mostly not stored.
+		if s.allowance -= header.Size; s.allowance < 0 {
+			s.fail(archive.Name, errBomb)
 			return
 		}
 		name := filepath.Clean("/" + header.Name)

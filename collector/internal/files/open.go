@@ -42,7 +42,14 @@ func (r countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (f *File) unpacked(read *atomic.Int64) (io.ReadCloser, error) {
+type unpackedFile struct {
+	*expansionGuard
+	close func() error
+}
+
+func (u unpackedFile) Close() error { return u.close() }
+
+func (f *File) unpacked(read *atomic.Int64) (*unpackedFile, error) {
 	var stored io.Reader
 	release := func() error { return nil }
 	if f.held != nil {
@@ -57,10 +64,12 @@ func (f *File) unpacked(read *atomic.Int64) (io.ReadCloser, error) {
 	if read != nil {
 		stored = countingReader{stored, read}
 	}
-	content, err := unpack.Decompress(bufio.NewReaderSize(stored, 128<<10))
+	guard := &expansionGuard{}
+	content, err := unpack.Decompress(bufio.NewReaderSize(countingReader{stored, &guard.stored}, 128<<10))
 	if err != nil {
 		_ = release()
 		return nil, fmt.Errorf("its compressed data is damaged: %w", err)
 	}
-	return readCloser{content, func() error { return errors.Join(content.Close(), release()) }}, nil
+	guard.Reader = content
+	return &unpackedFile{guard, func() error { return errors.Join(content.Close(), release()) }}, nil
 }

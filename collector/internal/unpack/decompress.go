@@ -12,6 +12,9 @@ import (
 	"github.com/ulikunitz/xz"
 )
 
+// mostWindow is the memory that a file may ask for. It is the zstd program's limit, and the xz library's.
+const mostWindow = 128 << 20
+
 var decompressors = map[string]func(io.Reader) (io.ReadCloser, error){
 	"\x1f\x8b": func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
 	"BZh":      func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }, //nolint:unparam // The table sets the signature.
@@ -20,7 +23,7 @@ var decompressors = map[string]func(io.Reader) (io.ReadCloser, error){
 		return io.NopCloser(text), err
 	},
 	"\x28\xb5\x2f\xfd": func(r io.Reader) (io.ReadCloser, error) {
-		text, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		text, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(mostWindow))
 		if err != nil {
 			return nil, err
 		}

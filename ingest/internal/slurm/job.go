@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -22,6 +23,8 @@ type Parser struct {
 	readAt time.Time
 	// nodes holds the host lists already expanded: a job's steps repeat its list.
 	nodes map[string][]string
+	// expanded counts the names in those lists, and named counts them once for each record.
+	expanded, named int
 }
 
 // NewParser returns a parser for a chunk. It fails if the chunk's zone is unknown.
@@ -57,6 +60,11 @@ func (p *Parser) Add(job *schemas.JobRecord) {
 	if len(p.rows.Jobs) < maxChunkJobs {
 		tasks = taskIDs(job.JobID)
 	}
+	if more := (len(tasks) - 1) * len(job.Nodes); p.named+more > mostNamed {
+		tasks = nil
+	} else {
+		p.named += max(0, more)
+	}
 	if tasks == nil {
 		p.rows.Jobs = append(p.rows.Jobs, *job)
 	}
@@ -76,16 +84,35 @@ func (p *Parser) Nodes(list string) ([]string, error) {
 	if isAbsent(list) || isUnassigned(list) || list[0] == '(' {
 		return nil, nil
 	}
-	names, ok := p.nodes[list]
-	if !ok {
-		var err error
-		if names, err = hostlist.Expand(list); err != nil {
-			return nil, fmt.Errorf("NodeList: %w", err)
-		}
-		p.nodes[list] = names
+	names, known := p.nodes[list]
+	count, err := len(names), error(nil)
+	if !known {
+		count, err = hostlist.Count(list)
 	}
+	if err == nil && count <= hostlist.MaxNames && !p.hasRoomFor(count, known) {
+		err = errTooManyNodes
+	}
+	if err == nil && !known {
+		if names, err = hostlist.Expand(list); err == nil {
+			p.nodes[list], p.expanded = names, p.expanded+count
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("NodeList: %w", err)
+	}
+	p.named += count
 	return names, nil
 }
+
+func (p *Parser) hasRoomFor(names int, expandedAlready bool) bool {
+	return p.named+names <= mostNamed && len(p.rows.Nodes)+names <= hostlist.MaxNames && (expandedAlready || p.expanded+names <= hostlist.MaxNames)
+}
+
+// mostNamed bounds the nodes that one chunk's records name in all, since a few bytes can name
+// millions. It has room for a chunk full of steps on 10,000 nodes.
+const mostNamed = 32_000_000
+
+var errTooManyNodes = errors.New("with the records just before it, it names too many nodes to hold in memory; import it in a file of its own")
 
 func isUnassigned(list string) bool {
 	return strings.EqualFold(list, "None assigned") || list == "(null)"

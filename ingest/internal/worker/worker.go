@@ -127,6 +127,8 @@ func (w *Worker) rowsOf(record bus.Record) *schemas.Rows {
 	var err error
 	if record.Lost > 0 {
 		err = fmt.Errorf("%d chunks were deleted by Kafka's retention before they were stored", record.Lost)
+	} else if record.Unreadable != nil {
+		err = record.Unreadable
 	} else if rows, err = w.Parser.Message(record.Value); err == nil {
 		return rows
 	}
