@@ -47,6 +47,8 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.statusCommand(),
 		a.retentionCommand(),
 		a.textIndexCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
 		a.reindexCommand(),
 		a.kibanaCommand(),
 		a.hostlistCommand(),

@@ -16,14 +16,18 @@ import (
 
 // openTables is for commands that alter tables, which a query server does not offer.
 func (a *app) openTables(command *cobra.Command) (*store.DB, error) {
-	if a.settings.Server != "" && a.settings.ClickHouse == "" {
-		return nil, usagef("%s works on ClickHouse itself, not through --server: run it on that machine, or give --clickhouse", command.Name())
-	}
-	s, err := a.open(command.Context(), &a.settings, stack.Needs{ClickHouse: true})
+	s, err := a.openDirectly(command, stack.Needs{ClickHouse: true})
 	if err != nil {
 		return nil, err
 	}
 	return s.DB, nil
+}
+
+func (a *app) openDirectly(command *cobra.Command, needs stack.Needs) (*stack.Stack, error) {
+	if a.settings.Server != "" && a.settings.ClickHouse == "" {
+		return nil, usagef("%s works on ClickHouse itself, not through --server: run it on that machine, or give --clickhouse", command.Name())
+	}
+	return a.open(command.Context(), &a.settings, needs)
 }
 
 func (a *app) retentionCommand() *cobra.Command {
