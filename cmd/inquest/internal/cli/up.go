@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) upCommand() *cobra.Command {
-	var address string
+	var address, collectors string
 	sources := collector.Config{OnServer: true}
 	command := &cobra.Command{
 		Use:     "up",
@@ -24,14 +24,19 @@ func (a *app) upCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			gateway, err := a.gatewayRole(s, collectors)
+			if err != nil {
+				return err
+			}
 			serve, err := a.serveRole(s, address)
 			if err != nil {
 				return err
 			}
-			return runRoles(command.Context(), collectRole(s, sources), ingestRole(s), s.Derive, serve)
+			return runRoles(command.Context(), collectRole(s, sources), ingestRole(s), s.Derive, serve, gateway)
 		},
 	}
 	listenFlag(command, &address)
+	acceptCollectorsFlag(command, &collectors)
 	config.Declare(command.Flags(), sources.AddFlags)
 	return command
 }
