@@ -13,6 +13,8 @@ import (
 // policy describes a simulated site. Its scheduler shares no code with the replay.
 type policy struct {
 	name string
+	// jobs is the length of a trace that is long enough to score.
+	jobs int
 	// partitions holds the CPUs of each; they share nothing.
 	partitions []int
 	load       float64
@@ -27,14 +29,14 @@ type policy struct {
 }
 
 var policies = []policy{
-	{name: "backfill", partitions: []int{1024}, load: 0.8, burst: 2},
-	{name: "first come", partitions: []int{128}, load: 0.6, burst: 1, strict: true},
-	{name: "shortest first", partitions: []int{512}, load: 0.85, burst: 2,
+	{name: "backfill", jobs: 6000, partitions: []int{1024}, load: 0.8, burst: 2},
+	{name: "first come", jobs: 6000, partitions: []int{128}, load: 0.6, burst: 1, strict: true},
+	{name: "shortest first", jobs: 6000, partitions: []int{512}, load: 0.85, burst: 2,
 		priority: func(j *record, now, _ float64) float64 { return -(now - j.submit + j.Limit) / j.Limit }},
-	{name: "fair share", partitions: []int{4096, 512, 256}, load: 0.8, burst: 3,
+	{name: "fair share", jobs: 6000, partitions: []int{4096, 512, 256}, load: 0.8, burst: 3,
 		priority: func(j *record, now, usage float64) float64 { return math.Log1p(usage) - (now-j.submit)/40000 }},
-	{name: "user caps, arrays", partitions: []int{20000}, load: 0.6, burst: 20, userShare: 0.2},
-	{name: "no limits", partitions: []int{256, 64}, load: 0.75, burst: 2, noLimits: true},
+	{name: "user caps, arrays", jobs: 20_000, partitions: []int{20000}, load: 0.6, burst: 20, userShare: 0.2},
+	{name: "no limits", jobs: 6000, partitions: []int{256, 64}, load: 0.75, burst: 2, noLimits: true},
 }
 
 // simulate returns the records of that many jobs, in order of submission.

@@ -134,7 +134,9 @@ func (s *sweep) forecast(r *run, p *probe) estimate {
 func (s *sweep) estimate(view *queue.View) estimate {
 	median, high := s.model.Quantiles(view)
 	likely := math.Round(min(median, longestWait))
-	return estimate{likely, max(likely, math.Ceil(min(s.margin.Stretch(high), longestWait))), math.Round(min(view.Replay, longestWait))}
+	// Scaling a whole second there and back must not round it up to the next.
+	bound := math.Ceil(min(s.margin.Stretch(high), longestWait) - 0.001)
+	return estimate{likely, max(likely, bound), math.Round(min(view.Replay, longestWait))}
 }
 
 // pickWaiting returns a job from the queue to probe in place of the one that just arrived, so that
