@@ -6,6 +6,7 @@ import (
 	"github.com/inquest-hpc/inquest/query/internal/checks"
 	"github.com/inquest-hpc/inquest/query/internal/cookbook"
 	"github.com/inquest-hpc/inquest/query/internal/events"
+	"github.com/inquest-hpc/inquest/query/internal/holdings"
 	"github.com/inquest-hpc/inquest/query/internal/incidents"
 	"github.com/inquest-hpc/inquest/query/internal/inventory"
 	"github.com/inquest-hpc/inquest/query/internal/job"
@@ -19,6 +20,7 @@ import (
 	"github.com/inquest-hpc/inquest/query/internal/reports"
 	"github.com/inquest-hpc/inquest/query/internal/server"
 	"github.com/inquest-hpc/inquest/query/internal/status"
+	"github.com/inquest-hpc/inquest/query/internal/web"
 )
 
 func addRoutes(r *server.Router) {
@@ -56,5 +58,11 @@ func addRoutes(r *server.Router) {
 	server.Route(r, api.Drift, inventory.Drift)
 	server.Route(r, api.Predict, predict.Forecast)
 	server.Route(r, api.Backtest, predict.Backtest)
+	server.Route(r, api.Holdings, holdings.Describe)
+	server.Route(r, api.Queues, jobs.Queues)
+	server.Route(r, api.Map, nodes.Map)
+	server.Route(r, api.LogCounts, logs.Count)
+	server.Route(r, api.Allocations, reports.Allocations)
 	server.RouteSQL(r)
+	web.Route(r)
 }

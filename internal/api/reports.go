@@ -13,6 +13,7 @@ var (
 // ReportRequest is what the reports on node-hours share. An open end of the period is that of the data.
 type ReportRequest struct {
 	Filter
+	Owners
 	Zone        string `query:"zone" doc:"The zone in which days and months are cut; the server's if empty"`
 	CPUsPerNode int    `query:"cpus_per_node" minimum:"0" maximum:"1000000" doc:"The CPUs of a node whose size the scheduler has not stated"`
 }
@@ -20,7 +21,7 @@ type ReportRequest struct {
 // PeriodsRequest asks for a report that measures use against capacity.
 type PeriodsRequest struct {
 	ReportRequest
-	Every    string `query:"every" enum:"day,week,month,year" doc:"Cut the period into these"`
+	Every    string `query:"every" enum:"hour,day,week,month,year" doc:"Cut the period into these"`
 	Capacity int    `query:"capacity" minimum:"0" maximum:"100000000" doc:"The number of nodes, in place of what the data shows"`
 }
 
@@ -161,6 +162,7 @@ type GoodputUnknown struct {
 // WorkflowRequest asks about the tasks that have one parent.
 type WorkflowRequest struct {
 	Filter
+	Owners
 	ID   string `query:"id" doc:"The tasks' parent_id; if empty, the workflow that was active last"`
 	Step string `query:"step" doc:"The time between points of the timeline, such as 5m; chosen to suit if empty"`
 }

@@ -8,6 +8,7 @@ var Status = Get[StatusRequest, StatusAnswer]("/status", "Health, lag, rejects a
 // StatusRequest names the cluster whose rejects and node names to look at.
 type StatusRequest struct {
 	Cluster string `query:"cluster" default:"default" doc:"The cluster's name"`
+	Brief   bool   `query:"brief" doc:"Leave out of a status the comparison of node names, which reads every job"`
 }
 
 // StatusAnswer is the state of the pipeline.

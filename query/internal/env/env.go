@@ -20,6 +20,7 @@ type Env struct {
 	Consumers []Consumer
 	// Search is nil unless the server was given one.
 	Search *store.Search
+	Pages  Pages
 }
 
 // Consumer is a store's consumer group.

@@ -37,6 +37,11 @@ func Goodput(ctx context.Context, e *env.Env, request api.PeriodsRequest) (api.G
 	if err != nil {
 		return api.GoodputReport{}, err
 	}
+	// The rest of the machine is other people's work, and not idle.
+	narrowed := request.Owners != api.Owners{}
+	if narrowed {
+		clear(capacities)
+	}
 	rows, err := store.Select[outcomeRow](ctx, e.DB, `
 		SELECT period, `+outcome+` AS outcome, sum(node_share * hours) AS node_hours, countIf(node_share = 0 AND hours > 0) AS nodeless
 		FROM `+l.charges()+` AS charges
@@ -65,7 +70,7 @@ func Goodput(ctx context.Context, e *env.Env, request api.PeriodsRequest) (api.G
 	if nodeless {
 		l.noteNodeless()
 	}
-	if overrun && l.basis.CapacitySource != api.CapacityNone {
+	if overrun && !narrowed && l.basis.CapacitySource != api.CapacityNone {
 		l.note("Runs were charged more node-hours than the machine has, so the total is theirs; check --capacity and --cpus-per-node.")
 	}
 	return api.GoodputReport{ReportBasis: l.basis, Periods: periods}, nil

@@ -20,7 +20,7 @@ type ledger struct {
 	args    store.Args
 	// chosen is the condition on a column named node that the request's host list sets.
 	chosen string
-	// owned is the condition on the runs that the caller may see.
+	// owned is the condition on the runs that were asked about, and that the caller may see.
 	owned string
 	// inventory is set when the scheduler has listed its nodes, with their sizes.
 	inventory bool
@@ -61,7 +61,7 @@ func openLedger(ctx context.Context, e *env.Env, request api.ReportRequest, ever
 		"cluster": request.Cluster, "since": whole.From, "until": whole.To,
 		"edges": append(edges, whole.To.UnixMicro()), "cpus_per_node": request.CPUsPerNode,
 	}
-	if l.owned = env.Owned(ctx, l.args); !api.CallerOf(ctx).SeesAll() {
+	if l.owned = ownedBy(ctx, request.Owners, l.args); !api.CallerOf(ctx).SeesAll() {
 		l.note("Only the jobs of %s are counted.", api.CallerOf(ctx).Name)
 	}
 	if request.Nodes != "" {

@@ -108,7 +108,7 @@ func cutPeriods(filter api.Filter, every string, covered []span, now time.Time) 
 	return periods, nil
 }
 
-// calendarSpan returns the day, week from Monday, month or year that holds t, in t's zone.
+// calendarSpan returns the hour, day, week from Monday, month or year that holds t, in t's zone.
 func calendarSpan(t time.Time, every string) span {
 	year, month, day := t.Date()
 	midnight := func(year int, month time.Month, day int) time.Time {
@@ -120,6 +120,9 @@ func calendarSpan(t time.Time, every string) span {
 		return start
 	}
 	switch every {
+	case "hour":
+		start := t.Add(-time.Duration(t.Minute())*time.Minute - time.Duration(t.Second())*time.Second).Truncate(time.Second)
+		return span{start, start.Add(time.Hour)}
 	case "day":
 		return span{midnight(year, month, day), midnight(year, month, day+1)}
 	case "week":

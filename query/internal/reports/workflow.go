@@ -73,7 +73,7 @@ func findWorkflow(ctx context.Context, e *env.Env, request api.WorkflowRequest) 
 		runs:    "jobs WHERE cluster = @cluster AND parent_id != '' AND last_seen >= @since AND coalesce(submit, start, last_seen) < @until",
 		workers: "workers WHERE cluster = @cluster AND workflow = @id AND start < @until AND ifNull(end >= @since, true)",
 	}
-	w.runs += " AND " + env.Owned(ctx, w.args)
+	w.runs += " AND " + ownedBy(ctx, request.Owners, w.args)
 	if request.Nodes != "" {
 		nodes, err := e.Nodes(request.Nodes)
 		if err != nil {

@@ -40,6 +40,9 @@ func NewRouter(e *env.Env) *Router {
 	return r
 }
 
+// Pages returns the settings of the web pages, which are given nothing else of the server's.
+func (r *Router) Pages() env.Pages { return r.env.Pages }
+
 // schemaName qualifies a type by its package, since an answer and a record can share a name.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
@@ -52,10 +55,12 @@ type response[Answer any] struct {
 	Body Answer
 }
 
-// Route serves an endpoint with the function that answers it.
+// Route serves an endpoint with the function that answers it. An answer that is a list is paged.
 func Route[Request, Answer any](r *Router, e api.Endpoint[Request, Answer], answer func(context.Context, *env.Env, Request) (Answer, error)) {
-	register(r, e, func(ctx context.Context, request *Request) (*response[Answer], error) {
-		body, err := answer(ctx, r.env, *request)
+	operation := operationOf(e)
+	pager := pagerFor[Request, Answer](&operation)
+	register(r, operation, e.Role, func(ctx context.Context, request *Request) (*response[Answer], error) {
+		body, err := answerPage(ctx, pager, *request, func(request Request) (Answer, error) { return answer(ctx, r.env, request) })
 		if err != nil {
 			return nil, problem(err)
 		}
@@ -65,7 +70,7 @@ func Route[Request, Answer any](r *Router, e api.Endpoint[Request, Answer], answ
 
 // RouteSQL serves users' own queries, streaming the result.
 func RouteSQL(r *Router) {
-	register(r, api.SQL, func(ctx context.Context, request *api.SQLRequest) (*huma.StreamResponse, error) {
+	register(r, operationOf(api.SQL), api.SQL.Role, func(ctx context.Context, request *api.SQLRequest) (*huma.StreamResponse, error) {
 		result, err := r.env.Analyst.Export(ctx, request.Body.Format, request.Body.Query)
 		if message, refused := store.ServerMessage(err); refused {
 			return nil, &api.Error{Status: http.StatusBadRequest, Detail: message}
@@ -83,13 +88,17 @@ func RouteSQL(r *Router) {
 	})
 }
 
-func register[Request, Answer, Response any](r *Router, e api.Endpoint[Request, Answer], handle func(context.Context, *Request) (*Response, error)) {
-	huma.Register(r.api, huma.Operation{
+func operationOf[Request, Answer any](e api.Endpoint[Request, Answer]) huma.Operation {
+	return huma.Operation{
 		OperationID: huma.GenerateOperationID(e.Method, strings.TrimPrefix(e.Path, api.Prefix), struct{}{}),
 		Method:      e.Method, Path: e.Path, Summary: e.Summary,
 		Extensions: map[string]any{"x-role": e.Role},
-	}, handle)
-	r.gate.roles[e.Method+" "+e.Path] = e.Role
+	}
+}
+
+func register[Request, Response any](r *Router, operation huma.Operation, least api.Role, handle func(context.Context, *Request) (*Response, error)) {
+	huma.Register(r.api, operation, handle)
+	r.gate.roles[operation.Method+" "+operation.Path] = least
 }
 
 func problem(err error) error {

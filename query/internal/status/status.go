@@ -14,7 +14,7 @@ import (
 
 // parts each fill their own fields of the answer.
 var parts = []func(context.Context, *env.Env, *api.StatusAnswer) error{
-	clickHouse, kafka, search, tables, rejects, unmatchedNodes, heartbeats.Status,
+	clickHouse, kafka, search, tables, rejects, heartbeats.Status,
 }
 
 // Report returns the pipeline's state. Kafka or a cluster's host being away is part of that state, not an error.
@@ -31,6 +31,9 @@ func Report(ctx context.Context, e *env.Env, request api.StatusRequest) (api.Sta
 	var group errgroup.Group
 	for _, part := range parts {
 		group.Go(func() error { return part(ctx, e, &answer) })
+	}
+	if !request.Brief {
+		group.Go(func() error { return unmatchedNodes(ctx, e, &answer) })
 	}
 	if err := group.Wait(); err != nil && !away {
 		return answer, err

@@ -13,8 +13,8 @@ import (
 	"github.com/inquest-hpc/inquest/schemas/hostlist"
 )
 
-// readFile reads topology.conf's SwitchName and BlockName lines, and two kinds of our own:
-// RackName, and Midplane for a BlueGene. A block counts as a rack.
+// readFile reads topology.conf's SwitchName and BlockName lines, and three kinds of our own:
+// RackName, Torus, and Midplane for a BlueGene. A block counts as a rack.
 func (t *Topology) readFile(path string, normalise func(string) string) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -47,7 +47,7 @@ func (t *Topology) readFile(path string, normalise func(string) string) error {
 
 var plainSpaces = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", " ", "\u00a0", " ")
 
-var errUnknownEntry = errors.New("expected SwitchName=, BlockName=, RackName= or Midplane=, with Nodes= or Switches=, as in Slurm's topology.conf")
+var errUnknownEntry = errors.New("expected SwitchName=, BlockName=, RackName=, Torus= or Midplane=, with Nodes= or Switches=, as in Slurm's topology.conf")
 
 func (t *Topology) addEntry(entry string, normalise func(string) string) error {
 	values, err := parseEntry(entry)
@@ -73,6 +73,8 @@ func (t *Topology) addEntry(entry string, normalise func(string) string) error {
 		assign(t.racks, nodes, values["rackname"])
 	case values["blockname"] != "":
 		assign(t.racks, nodes, values["blockname"])
+	case values["torus"] != "":
+		return t.addTorus(values["torus"], nodes)
 	case values["midplane"] != "":
 		return t.addMidplane(strings.ToUpper(values["midplane"]), nodes)
 	case values["blocksizes"] == "":

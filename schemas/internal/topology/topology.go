@@ -24,13 +24,14 @@ type Topology struct {
 	rackPattern, switchPattern *regexp.Regexp
 	// midplanes maps the scheduler's names to locations, and schedulerNames maps back.
 	midplanes, schedulerNames map[string]string
+	points                    map[string]Point
 }
 
 // Load reads a site's layout. Normalise is applied to each node name in the files.
 func Load(settings Settings, normalise func(string) string) (*Topology, error) {
 	t := &Topology{
 		racks: map[string]string{}, leaves: map[string]string{}, uplinks: map[string]string{},
-		midplanes: map[string]string{}, schedulerNames: map[string]string{},
+		midplanes: map[string]string{}, schedulerNames: map[string]string{}, points: map[string]Point{},
 	}
 	var err error
 	if t.rackPattern, err = compile("rack", settings.RackPattern); err != nil {

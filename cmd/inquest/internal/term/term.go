@@ -3,41 +3,32 @@
 package term
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
-	"unicode"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
+
+	"github.com/inquest-hpc/inquest/internal/human"
 )
+
+// The wording that the web pages share.
+var (
+	Clean    = human.Clean
+	CSV      = human.CSV
+	Duration = human.Duration
+	Shorten  = human.Shorten
+)
+
+// Count gives a number with its noun: "1 line", "2,000 lines".
+func Count[N int | int64 | uint32 | uint64](n N, noun string) string { return human.Count(n, noun) }
 
 // IsTerminal reports whether w is an interactive terminal.
 func IsTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// Clean makes text safe for one line of a terminal: control and direction codes become escapes
-// such as \x1b, and a tab becomes a space.
-func Clean(text string) string {
-	var clean strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\t':
-			clean.WriteByte(' ')
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			clean.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
-			clean.WriteRune(r)
-		}
-	}
-	return clean.String()
 }
 
 // Line writes one cleaned line.
@@ -59,51 +50,4 @@ func Table(w io.Writer, header []string, rows [][]string) {
 		fmt.Fprintln(aligned, strings.TrimRight(strings.Join(cells, "\t"), " "))
 	}
 	_ = aligned.Flush() // The command reports a failed write when it flushes w.
-}
-
-// CSV writes cleaned rows for a spreadsheet. Text that one would run as a formula gets a leading
-// apostrophe; numbers do not.
-func CSV(w io.Writer, header []string, rows [][]string) {
-	out := csv.NewWriter(w)
-	for _, row := range append([][]string{header}, rows...) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = Clean(cell)
-			if _, err := strconv.ParseFloat(cell, 64); err != nil && strings.IndexAny(strings.TrimSpace(cells[i]), "=+-@") == 0 {
-				cells[i] = "'" + cells[i]
-			}
-		}
-		_ = out.Write(cells) // The command reports a failed write when it flushes w.
-	}
-	out.Flush()
-}
-
-// Duration gives the two largest units of d: 5h12m, 3d4h, 9s.
-func Duration(d time.Duration) string {
-	s := int64(d.Round(time.Second) / time.Second)
-	switch {
-	case s >= 86400:
-		return fmt.Sprintf("%dd%dh", s/86400, s%86400/3600)
-	case s >= 3600:
-		return fmt.Sprintf("%dh%02dm", s/3600, s%3600/60)
-	case s >= 60:
-		return fmt.Sprintf("%dm%02ds", s/60, s%60)
-	}
-	return fmt.Sprintf("%ds", s)
-}
-
-// Count gives a number with its noun: "1 line", "2,000 lines".
-func Count[N int | int64 | uint32 | uint64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
-
-// Shorten cuts text to at most width characters, marking the cut.
-func Shorten(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return text
 }
