@@ -9,6 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+
+	"github.com/inquest-hpc/inquest/internal/monitor"
 )
 
 // Config says what a live collector reads.
@@ -25,6 +27,8 @@ type Config struct {
 	OnServer bool
 	// Requests is read only if the settings allow some check to be asked for.
 	Requests RequestFeed
+	// Monitor may be nil.
+	Monitor *monitor.Registry
 
 	Sensors SensorConfig
 	logs    logSettings

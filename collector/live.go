@@ -48,13 +48,14 @@ func Run(ctx context.Context, config Config, kafka Sender, log *slog.Logger) err
 		StateDir: config.StateDir,
 		Log:      log,
 		Drops:    source.NewDrops(log),
-		Kafka:    kafka,
+		Kafka:    countedSender{kafka, config.Monitor},
 	}
 	outbox, err := spool.Open(env, config.SpoolLimit)
 	if err != nil {
 		return err
 	}
 	env.Outbox = outbox
+	config.measure(ctx, env.Drops, outbox)
 	return errors.Join(runSources(ctx, &config, env, outbox), outbox.Close())
 }
 

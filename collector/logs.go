@@ -74,9 +74,15 @@ func logSources(c *Config, env *source.Env) (sources []source.Source, err error)
 	if len(s.listen.Addresses) > 0 {
 		add(listen.New(env, s.listen))
 	}
-	// Any other log usually repeats the kernel's.
-	if s.kmsg || (len(sources) == 0 && !c.OnServer && !c.slurm.on && s.kmsgFlag != nil && !s.kmsgFlag.Changed) {
+	if c.readsKmsg() {
 		add(kmsg.New(env, s.tail.Since), nil)
 	}
 	return sources, err
+}
+
+// readsKmsg is true by default only if no other log is named, since another usually repeats the kernel's.
+func (c *Config) readsKmsg() bool {
+	s := &c.logs
+	others := len(s.tail.Globs) > 0 || s.journal || s.journalDir != "" || len(s.listen.Addresses) > 0
+	return s.kmsg || (!others && !c.OnServer && !c.slurm.on && s.kmsgFlag != nil && !s.kmsgFlag.Changed)
 }

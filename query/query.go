@@ -3,14 +3,11 @@ package query
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
-	"net/http"
-	"time"
 
 	"github.com/inquest-hpc/inquest/query/internal/env"
 	"github.com/inquest-hpc/inquest/query/internal/server"
+	"github.com/inquest-hpc/inquest/query/internal/status"
 )
 
 type (
@@ -20,30 +17,15 @@ type (
 	Consumer = env.Consumer
 )
 
-// Listen opens the server's port. Without a token it must be on loopback.
-func Listen(address, token string) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
-	}
-	if token == "" && !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("listening on %s would show the logs to the whole network: add --token-file, or listen on 127.0.0.1", address)
-	}
-	return net.ListenTCP("tcp", resolved)
+// Serve answers the callers that guard knows, on listener, until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, e *Env, guard *Guard) error {
+	status.Measure(ctx, e)
+	return newRouter(e, guard).Serve(ctx, listener, guard)
 }
 
-// Serve answers on listener until ctx ends. If token is set, every request must carry it.
-func Serve(ctx context.Context, listener net.Listener, e *Env, token string) error {
+func newRouter(e *Env, guard *Guard) *server.Router {
 	router := server.NewRouter(e)
+	addServerRoutes(router, guard, e.Monitor)
 	addRoutes(router)
-	httpServer := &http.Server{
-		Handler:           server.Guard(token, router),
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second,
-	}
-	defer context.AfterFunc(ctx, func() { _ = httpServer.Close() })()
-	if err := httpServer.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return router
 }

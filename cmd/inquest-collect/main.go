@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/adrg/xdg"
@@ -21,6 +23,8 @@ import (
 	"github.com/inquest-hpc/inquest/internal/bus"
 	"github.com/inquest-hpc/inquest/internal/config"
 	"github.com/inquest-hpc/inquest/internal/credentials"
+	"github.com/inquest-hpc/inquest/internal/daemon"
+	"github.com/inquest-hpc/inquest/internal/monitor"
 )
 
 const (
@@ -33,6 +37,10 @@ type options struct {
 	kafka, data         string
 	kafkaFiles          credentials.Files
 	version, once, json bool
+	daemon              daemon.Daemon
+	flags               *pflag.FlagSet
+	// command is "doctor", "config check", or empty to collect.
+	command string
 }
 
 func main() {
@@ -65,15 +73,15 @@ func main() {
 }
 
 func parse(args []string) (*options, error) {
-	o := &options{}
 	flags := pflag.NewFlagSet("inquest-collect", pflag.ContinueOnError)
+	o := &options{flags: flags}
 	flags.Usage = func() {
-		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n  inquest-collect --once [--json]\n  inquest-collect hook prolog|epilog\n  inquest-collect check run|list\n\nFlags:\n%s", flags.FlagUsages())
+		fmt.Printf("Send this machine's logs and sensors to Kafka.\n\nUsage:\n  inquest-collect --kafka ADDRESS [flags]\n  inquest-collect --once [--json]\n  inquest-collect hook prolog|epilog\n  inquest-collect check run|list\n  inquest-collect config check\n  inquest-collect doctor\n\nFlags:\n%s", flags.FlagUsages())
 	}
 	configPath := flags.String("config", "", "YAML `file` of settings (default: inquest/inquest.yaml in ~/.config or /etc)")
 	flags.BoolVar(&o.version, "version", false, "show the version")
 	flags.BoolVar(&o.once, "once", false, collector.OnceUsage)
-	flags.BoolVar(&o.json, "json", false, "with --once, print a JSON array")
+	flags.BoolVar(&o.json, "json", false, "with --once or doctor, print a JSON array")
 	config.Declare(flags, func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.kafka, "kafka", "", "`address` of Kafka")
 		o.kafkaFiles.AddFlags(flags, "kafka")
@@ -81,12 +89,16 @@ func parse(args []string) (*options, error) {
 		flags.StringVar(&o.Cluster, "cluster", "default", "the cluster's `name`")
 		flags.StringVar(&o.Zone, "tz", "", "`zone` of times that state none (default: this machine's)")
 		o.AddFlags(flags)
+		o.daemon.AddFlags(flags)
 	})
 	if err := flags.Parse(args); err != nil || o.version {
 		return o, err
 	}
-	if flags.NArg() > 0 {
+	if o.command = strings.Join(flags.Args(), " "); !slices.Contains([]string{"", "doctor", "config check"}, o.command) {
 		return nil, fmt.Errorf("unexpected argument %q: a glob after --tail needs quotes", flags.Arg(0))
+	}
+	for _, warning := range config.ExposedPasswords(flags) {
+		fmt.Fprintln(os.Stderr, "Warning:", warning)
 	}
 	// The file may also hold the settings of other roles, so unknown keys are no mistake here.
 	file, err := config.Load(*configPath)
@@ -114,14 +126,35 @@ func run(o *options) error {
 	if o.once {
 		return collector.Once(ctx, o.Config, os.Stdout, o.json, os.Stderr)
 	}
+	if o.command != "" {
+		return o.examine(ctx)
+	}
+	o.daemon.Monitor, o.daemon.Log = monitor.New(), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	return o.daemon.Run(ctx, o.load, func(ctx context.Context) (daemon.Generation, error) {
+		next, err := parse(os.Args[1:])
+		if err != nil {
+			return daemon.Generation{}, err
+		} else if next.daemon.MonitorAddress != o.daemon.MonitorAddress {
+			return daemon.Generation{}, errors.New("--monitor-listen changes only at a restart")
+		}
+		next.daemon = o.daemon
+		return next.load(ctx)
+	})
+}
+
+func (o *options) load(context.Context) (daemon.Generation, error) {
 	kafka, err := bus.NewWith(o.kafka, o.kafkaFiles)
 	if err != nil {
-		return err
+		return daemon.Generation{}, err
 	}
-	defer kafka.Close()
-	o.Requests = kafka
-	producer := kafka.NewProducer()
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	log.Info("collecting", "node", o.Node, "kafka", kafka.Address(), "state", o.StateDir)
-	return errors.Join(collector.Run(ctx, o.Config, producer, log), producer.Close())
+	o.Requests, o.Monitor = kafka, o.daemon.Monitor
+	return daemon.Generation{
+		Run: func(ctx context.Context) error {
+			o.Monitor.Require(ctx, "kafka", kafka.Ping)
+			o.daemon.Log.Info("collecting", "node", o.Node, "kafka", kafka.Address(), "state", o.StateDir)
+			producer := kafka.NewProducer()
+			return errors.Join(collector.Run(ctx, o.Config, producer, o.daemon.Log), producer.Close())
+		},
+		Close: func() error { kafka.Close(); return nil },
+	}, nil
 }

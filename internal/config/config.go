@@ -56,7 +56,7 @@ func Load(path string) (File, error) {
 	file := File{path: path}
 	text, err := os.ReadFile(path)
 	if optional && errors.Is(err, os.ErrNotExist) {
-		return file, nil
+		return File{}, nil
 	} else if err != nil {
 		return file, fmt.Errorf("reading the config: %w", err)
 	}
@@ -65,6 +65,9 @@ func Load(path string) (File, error) {
 	}
 	return file, nil
 }
+
+// Path is empty if no file was found.
+func (f File) Path() string { return f.path }
 
 // CheckKeys refuses a key that no command knows, since it is most likely misspelt.
 func (f File) CheckKeys(known func(key string) bool) error {

@@ -64,6 +64,13 @@ func (o *Outbox) Put(ctx context.Context, chunks ...*wire.Chunk) error {
 	return o.spool(records, chunks)
 }
 
+// Size is the bytes that wait in the spool.
+func (o *Outbox) Size() int64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.disk.size
+}
+
 func (o *Outbox) hasBacklog() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()

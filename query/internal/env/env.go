@@ -2,8 +2,11 @@
 package env
 
 import (
+	"log/slog"
+
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/internal/monitor"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/hostlist"
 	"github.com/inquest-hpc/inquest/store"
@@ -20,7 +23,10 @@ type Env struct {
 	Consumers []Consumer
 	// Search is nil unless the server was given one.
 	Search *store.Search
-	Pages  Pages
+	// Log and Monitor may be nil.
+	Log     *slog.Logger
+	Monitor *monitor.Registry
+	Pages   Pages
 }
 
 // Consumer is a store's consumer group.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/query/internal/auth"
 )
 
 // gate is a mux that knows the least role of each pattern. One that was given none is open to nobody.
@@ -37,7 +38,7 @@ func admit(request *http.Request, least api.Role) *api.Error {
 	case caller.Role.Includes(least):
 		return nil
 	case caller.Role == api.Anyone:
-		return &api.Error{Status: http.StatusUnauthorized, Detail: "this server wants a token: give the file that holds it with --token-file"}
+		return &api.Error{Status: http.StatusUnauthorized, Detail: auth.WhyUnknown(request.Context())}
 	case !api.Admin.Includes(least):
 		return &api.Error{Status: http.StatusForbidden, Detail: "this route names no role, so nobody may call it"}
 	default:
@@ -50,6 +51,10 @@ func (g *gate) refuse(w http.ResponseWriter, request *http.Request, refusal *api
 		g.refusePage(w, request, refusal)
 		return
 	}
+	writeProblem(w, refusal)
+}
+
+func writeProblem(w http.ResponseWriter, refusal *api.Error) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(refusal.Status)
 	_ = json.NewEncoder(w).Encode(refusal)

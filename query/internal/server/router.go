@@ -2,9 +2,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"path"
 	"reflect"
@@ -23,6 +25,7 @@ type Router struct {
 	gate *gate
 	env  *env.Env
 	api  huma.API
+	log  *slog.Logger
 }
 
 // NewRouter returns a router that serves only its OpenAPI document.
@@ -33,7 +36,7 @@ func NewRouter(e *env.Env) *Router {
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	g := &gate{mux: http.NewServeMux(), roles: map[string]api.Role{}}
-	r := &Router{gate: g, env: e, api: humago.New(g, config)}
+	r := &Router{gate: g, env: e, api: humago.New(g, config), log: cmp.Or(e.Log, slog.New(slog.DiscardHandler))}
 	for pattern := range g.roles {
 		g.roles[pattern] = api.User
 	}
@@ -62,7 +65,10 @@ func Route[Request, Answer any](r *Router, e api.Endpoint[Request, Answer], answ
 	register(r, operation, e.Role, func(ctx context.Context, request *Request) (*response[Answer], error) {
 		body, err := answerPage(ctx, pager, *request, func(request Request) (Answer, error) { return answer(ctx, r.env, request) })
 		if err != nil {
-			return nil, problem(err)
+			return nil, r.problem(ctx, err)
+		}
+		if e.Role == api.Admin {
+			r.log.Info("an admin acted", "user", api.CallerOf(ctx).Name, "route", e.Method+" "+e.Path)
 		}
 		return &response[Answer]{body}, nil
 	})
@@ -75,7 +81,7 @@ func RouteSQL(r *Router) {
 		if message, refused := store.ServerMessage(err); refused {
 			return nil, &api.Error{Status: http.StatusBadRequest, Detail: message}
 		} else if err != nil {
-			return nil, problem(err)
+			return nil, r.problem(ctx, err)
 		}
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			defer result.Close()
@@ -101,9 +107,16 @@ func register[Request, Response any](r *Router, operation huma.Operation, least 
 	r.gate.roles[operation.Method+" "+operation.Path] = least
 }
 
-func problem(err error) error {
+func (r *Router) problem(ctx context.Context, err error) error {
 	if known, ok := errors.AsType[*api.Error](err); ok {
 		return known
+	}
+	// ClickHouse's errors can quote any row.
+	if caller := api.CallerOf(ctx); !caller.SeesAll() {
+		if ctx.Err() == nil {
+			r.log.Error("cannot answer", "user", caller.Name, "error", err)
+		}
+		err = errors.New("the server could not answer; its log says why")
 	}
 	return &api.Error{Status: http.StatusInternalServerError, Detail: err.Error()}
 }

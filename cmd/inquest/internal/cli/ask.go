@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 func (a *app) open(ctx context.Context, settings *stack.Settings, needs stack.Needs) (*stack.Stack, error) {
 	s, err := stack.Open(ctx, settings, needs, a.stderr)
 	if err == nil {
+		s.Monitor = a.process.monitor
 		a.closers = append(a.closers, s.Close)
 	}
 	return s, err
@@ -28,12 +28,8 @@ func (a *app) client(ctx context.Context) (*api.Client, error) {
 }
 
 func (a *app) clientWith(ctx context.Context, needs stack.Needs) (*api.Client, error) {
-	if server := a.settings.Server; server != "" {
-		if !strings.Contains(server, "://") {
-			server = "http://" + server
-		}
-		token, err := a.settings.Token()
-		return &api.Client{URL: server, Token: token}, err
+	if a.settings.Server != "" {
+		return a.serverClient()
 	}
 	s, err := a.open(ctx, &a.settings, needs)
 	if err != nil {

@@ -11,35 +11,32 @@ import (
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/stack"
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/term"
 	"github.com/inquest-hpc/inquest/collector"
-	"github.com/inquest-hpc/inquest/internal/config"
 )
 
 func (a *app) collectCommand() *cobra.Command {
 	var sources collector.Config
 	var once bool
-	command := &cobra.Command{
+	command := a.asDaemon(&cobra.Command{
 		Use:   "collect",
 		Short: "Run a collector that sends this machine's logs and sensors to Kafka",
 		Example: `  inquest collect --kafka broker1:9092
   inquest collect --kafka broker1:9092 --tail '/var/log/slurm/*.log' --syslog-listen 0.0.0.0:5514
   inquest collect --once`,
 		Args: quotedGlobs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := a.checkCollector(&sources); err != nil {
-				return err
-			} else if once {
-				return collector.Once(command.Context(), sources, a.stdout, a.json, a.stderr)
-			}
-			s, err := a.open(command.Context(), &a.settings, stack.Needs{Kafka: true})
-			if err != nil {
-				return err
-			}
-			term.Line(a.stderr, "Collecting into Kafka at %s. Ctrl-C stops it.", s.Bus.Address())
-			return runRoles(command.Context(), collectRole(s, sources))
-		},
+	}, &plan{needs: func() stack.Needs { return stack.Needs{Kafka: true} }, sources: &sources, roles: func(s *stack.Stack) ([]role, error) {
+		term.Line(a.stderr, "Collecting into Kafka at %s. Ctrl-C stops it.", s.Bus.Address())
+		return []role{collectRole(s, sources)}, nil
+	}})
+	keepRunning := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if !once {
+			return keepRunning(command, args)
+		} else if err := a.checkCollector(&sources); err != nil {
+			return err
+		}
+		return collector.Once(command.Context(), sources, a.stdout, a.json, a.stderr)
 	}
 	command.Flags().BoolVar(&once, "once", false, collector.OnceUsage)
-	config.Declare(command.Flags(), sources.AddFlags)
 	return command
 }
 
@@ -61,7 +58,7 @@ func (a *app) checkCollector(sources *collector.Config) error {
 }
 
 func collectRole(s *stack.Stack, sources collector.Config) role {
-	sources.Requests = s.Bus
+	sources.Requests, sources.Monitor = s.Bus, s.Monitor
 	return func(ctx context.Context) error {
 		producer := s.Bus.NewProducer()
 		return errors.Join(collector.Run(ctx, sources, producer, s.Log), producer.Close())

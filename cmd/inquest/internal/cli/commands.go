@@ -41,10 +41,17 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.ingestCommand(),
 		a.serveCommand(),
 	)
+	group("Sign in",
+		a.whoamiCommand(),
+		a.signinCommand(),
+		a.tokenCommand(),
+	)
 	group("Look after",
 		a.checkCommand(),
 		a.rulesCommand(),
 		a.statusCommand(),
+		a.doctorCommand(),
+		a.configCommand(),
 		a.retentionCommand(),
 		a.textIndexCommand(),
 		a.backupCommand(),

@@ -12,9 +12,11 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/stack"
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/term"
+	"github.com/inquest-hpc/inquest/internal/config"
 	"github.com/inquest-hpc/inquest/internal/sim"
 	"github.com/inquest-hpc/inquest/schemas"
 )
@@ -23,7 +25,7 @@ type demoOptions struct {
 	nodes   int
 	seed    uint64
 	exit    bool
-	address string
+	serving serveOptions
 }
 
 func (a *app) demoCommand() *cobra.Command {
@@ -39,7 +41,9 @@ The files and the store are kept apart from yours, in the data folder's "demo", 
 	command.Flags().IntVar(&options.nodes, "nodes", 256, fmt.Sprintf("size of the cluster, from %d to %d", sim.MinNodes, sim.MaxNodes))
 	command.Flags().Uint64Var(&options.seed, "seed", 1, "another `number` gives another cluster")
 	command.Flags().BoolVar(&options.exit, "exit", false, "end after the tour, in place of staying up")
-	listenFlag(command, &options.address)
+	config.Declare(command.Flags(), func(flags *pflag.FlagSet) {
+		flags.StringVar(&options.serving.address, "listen", defaultListen, "`address` of the HTTP API and the pages; one beyond loopback needs --token-file")
+	})
 	return command
 }
 
@@ -81,10 +85,11 @@ func (a *app) runDemo(ctx context.Context, options demoOptions) error {
 	if err := a.stdout.Flush(); err != nil {
 		return err
 	}
-	serve, err := a.serveRole(s, options.address)
+	serve, err := a.serveRole(s, &options.serving)
 	if err != nil {
 		return err
 	}
+	s.Watch(ctx)
 	return runRoles(ctx, ingestRole(s), s.Derive, serve)
 }
 

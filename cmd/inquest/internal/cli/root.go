@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/signal"
@@ -22,6 +23,8 @@ import (
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/term"
 	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/internal/config"
+	"github.com/inquest-hpc/inquest/internal/monitor"
+	"github.com/inquest-hpc/inquest/query"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -33,6 +36,12 @@ const (
 // app is what the commands of one invocation share.
 type app struct {
 	settings stack.Settings
+	asking   askingOptions
+	// configPath is that of --config, and configFound the file that was read, if any.
+	configPath, configFound string
+	process                 *process
+	// planned, if set, is given a role's plan in place of running it.
+	planned func(*plan)
 	// zone is that of the times in flags and answers.
 	zone *time.Location
 	json bool
@@ -51,6 +60,14 @@ type app struct {
 	exit int
 }
 
+// process is what outlasts a reload, which makes a new app.
+type process struct {
+	args    []string
+	monitor *monitor.Registry
+	port    *net.TCPListener
+	guard   *query.Guard
+}
+
 // usageError is a mistake in the command line.
 type usageError struct{ error }
 
@@ -65,6 +82,7 @@ func Main(args []string) int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	a := &app{stdin: os.Stdin, stdout: bufio.NewWriter(os.Stdout), stderr: os.Stderr, terminal: term.IsTerminal(os.Stdout)}
+	a.process = &process{args: args, monitor: monitor.New()}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -76,10 +94,7 @@ func Main(args []string) int {
 	} else if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
-	for _, closer := range slices.Backward(a.closers) {
-		err = errors.Join(err, closer())
-	}
-	return a.report(command, err)
+	return a.report(command, errors.Join(err, a.close()))
 }
 
 func (a *app) report(command *cobra.Command, err error) int {
@@ -99,7 +114,6 @@ func (a *app) report(command *cobra.Command, err error) int {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	var configPath string
 	root := &cobra.Command{
 		Use:   "inquest",
 		Short: "Why did this job die, and whom did this fault hurt?",
@@ -112,25 +126,34 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			return a.loadSettings(command, configPath)
+			if isCompletion(command) {
+				return nil
+			}
+			return a.loadSettings(command)
 		},
 	}
-	root.PersistentFlags().StringVar(&configPath, "config", "", "YAML `file` of settings (default: inquest/inquest.yaml in ~/.config or /etc)")
+	root.PersistentFlags().StringVar(&a.configPath, "config", "", "YAML `file` of settings (default: inquest/inquest.yaml in ~/.config or /etc)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "answer with one JSON document")
 	config.Declare(root.PersistentFlags(), a.settings.AddFlags)
+	config.Declare(root.PersistentFlags(), a.asking.addFlags)
 	a.addCommands(root)
+	addCompletions(root)
 	return root
 }
 
-func (a *app) loadSettings(command *cobra.Command, configPath string) error {
+func (a *app) loadSettings(command *cobra.Command) error {
 	if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
 		return err
 	}
 	a.started = true
-	file, err := config.Load(configPath)
+	for _, warning := range config.ExposedPasswords(command.Flags()) {
+		term.Line(a.stderr, "Warning: %s", warning)
+	}
+	file, err := config.Load(a.configPath)
 	if err != nil {
 		return err
 	}
+	a.configFound = file.Path()
 	if err := errors.Join(file.CheckKeys(func(key string) bool { return hasSetting(command.Root(), key) }), file.Apply(command.Flags())); err != nil {
 		return usageError{err}
 	}

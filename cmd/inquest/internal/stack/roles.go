@@ -28,7 +28,7 @@ func (s *Stack) Ingest(ctx context.Context, interval time.Duration) error {
 // ingest runs one store's worker. On the embedded broker, commands take turns at it: the one whose
 // turn it is knows that any other member of the group is dead, and need not wait for it.
 func (s *Stack) ingest(ctx context.Context, sink ingest.Sink, interval time.Duration) error {
-	config := ingest.Config{Bus: s.Bus, Sink: sink, Site: s.Site, Sole: s.Settings.Kafka == "", Interval: interval, Log: s.Log}
+	config := ingest.Config{Bus: s.Bus, Sink: s.counted(sink), Site: s.Site, Sole: s.Settings.Kafka == "", Interval: interval, Log: s.Log}
 	if !config.Sole {
 		return ingest.Run(ctx, config)
 	}

@@ -13,12 +13,13 @@ import (
 )
 
 // Serve is the query role.
-func (s *Stack) Serve(ctx context.Context, listener net.Listener, token string) error {
+func (s *Stack) Serve(ctx context.Context, listener net.Listener, guard *query.Guard) error {
 	env, err := s.queryEnv(ctx)
 	if err != nil {
 		return err
 	}
-	return query.Serve(ctx, listener, env, token)
+	env.Log, env.Monitor = s.Log, s.Monitor
+	return query.Serve(ctx, listener, env, guard)
 }
 
 // Client starts a query server for this process alone, which lasts until the stack closes.
@@ -28,11 +29,11 @@ func (s *Stack) Client(ctx context.Context) (*api.Client, error) {
 		return nil, err
 	}
 	token := rand.Text()
-	listener, err := query.Listen("127.0.0.1:0", token)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s.OnClose(background(ctx, func(ctx context.Context) error { return query.Serve(ctx, listener, env, token) }))
+	s.OnClose(background(ctx, func(ctx context.Context) error { return query.Serve(ctx, listener, env, query.PrivateGuard(token)) }))
 	return &api.Client{URL: "http://" + listener.Addr().String(), Token: token}, nil
 }
 

@@ -1,10 +1,7 @@
 package stack
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/adrg/xdg"
 	"github.com/spf13/pflag"
@@ -81,19 +78,6 @@ func (s *Settings) Site() (site *schemas.Site, err error) {
 		return nil, err
 	}
 	return site, nil
-}
-
-// Token reads the token file, if there is one.
-func (s *Settings) Token() (string, error) {
-	if s.TokenFile == "" {
-		return "", nil
-	}
-	text, err := os.ReadFile(s.TokenFile)
-	token := strings.TrimSpace(string(text))
-	if err == nil && token == "" {
-		err = fmt.Errorf("the token file %s is empty", s.TokenFile)
-	}
-	return token, err
 }
 
 // Private returns these settings with the embedded services of a throwaway folder, and no others.

@@ -14,6 +14,7 @@ import (
 	"github.com/inquest-hpc/inquest/ingest"
 	"github.com/inquest-hpc/inquest/internal/bus"
 	"github.com/inquest-hpc/inquest/internal/credentials"
+	"github.com/inquest-hpc/inquest/internal/monitor"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/store"
 )
@@ -39,6 +40,8 @@ type Stack struct {
 	Settings *Settings
 	Site     *schemas.Site
 	Log      *slog.Logger
+	// Monitor, if set before the roles start, hears how they are doing.
+	Monitor *monitor.Registry
 	// Bus and DB are nil unless needed.
 	Bus *bus.Bus
 	DB  *store.DB
