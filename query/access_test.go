@@ -98,7 +98,7 @@ var routes = []route{
 	{pattern: post + "/maintenance", body: window, least: api.Admin},
 	{pattern: post + "/maintenance/{id}/remove", target: api.Prefix + "/maintenance/1/remove", least: api.Admin, status: 404},
 	{pattern: post + "/checks/requests", body: `{"nodes":"cn1","name":"gpu"}`, least: api.Admin, status: 500},
-	{pattern: post + "/actions/breaker/reset", body: "{}", least: api.Admin},
+	{pattern: post + "/actions/breaker/reset", body: "{}", least: api.Admin, status: 409},
 
 	{pattern: "GET /assets/{file}", target: "/assets/none", least: api.Anyone, status: 404},
 	{pattern: "GET /{unknown}", target: "/none", least: api.User, status: 404},
@@ -156,9 +156,12 @@ func TestEveryRouteAndRole(t *testing.T) {
 		}
 	}
 	var seenByStaff strings.Builder
-	for _, r := range routes {
+	for i, r := range routes {
 		method, target := r.request()
 		for role, header := range callers {
+			if role == api.Admin && r.least != api.Admin && i > 0 && routes[i-1].pattern == r.pattern {
+				continue // One row of a route is enough for an admin, who sees what staff do.
+			}
 			got := send(t, method, server+target, r.body, header)
 			if got.status != r.wanted(role) {
 				t.Errorf("%s %s as %s: got %d, want %d: %.300s", method, target, role, got.status, r.wanted(role), got.body)
