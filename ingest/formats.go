@@ -26,9 +26,9 @@ import (
 
 // parsers maps the format named in a chunk's header to its parser.
 var parsers = map[string]parse.Func{
-	"syslog":        syslog.Format.Parse,
+	"syslog":        slurmctld.WithRecords(syslog.Format.Parse),
 	"dmesg":         dmesg.Format.Parse,
-	"journal":       journal.Format.Parse,
+	"journal":       slurmctld.WithRecords(journal.Format.Parse),
 	"bgl":           bgl.Format.Parse,
 	"gpfs":          daemonlog.GPFS.Parse,
 	"fabricmanager": daemonlog.FabricManager.Parse,

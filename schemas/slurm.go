@@ -42,8 +42,3 @@ func StartsJobcompRecord(text string) bool { return framing.JobcompRecord.MatchS
 
 // StartsScontrolRecord reports whether a line opens a job or node in the output of scontrol show.
 func StartsScontrolRecord(line string) bool { return framing.ScontrolRecord.MatchString(line) }
-
-// ReadSlurmLog splits a line of a Slurm daemon's log and moves the clock to its stamp.
-func ReadSlurmLog(clock *Clock, line string) (micros int64, message string, ok bool) {
-	return framing.ReadSlurmLog(clock, line)
-}

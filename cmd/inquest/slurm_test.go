@@ -45,7 +45,9 @@ func (s slurmSite) run(args ...string) string {
 // up runs inquest up --slurm until the returned func is called or the test ends.
 func (s slurmSite) up() (stop func()) {
 	var output strings.Builder
-	command := s.command("up", "--slurm", "--slurm-interval", "1s", "--since", "1h", "--sample-interval", "0", "--listen", "127.0.0.1:0")
+	command := s.command("up", "--slurm", "--slurm-interval", "1s", "--since", "1h", "--listen", "127.0.0.1:0",
+		// Samples of an empty machine give n1 a heartbeat, and no fault of the real one.
+		"--node", "n1", "--sample-interval", "1s", "--sysfs", s.t.TempDir(), "--procfs", s.t.TempDir())
 	command.Stdout, command.Stderr = &output, &output
 	if err := command.Start(); err != nil {
 		s.t.Fatal(err)
@@ -101,10 +103,9 @@ func (s slurmSite) wantNoRejects() {
 	}
 }
 
-// slurmRuns is what the jobs of TestRealSlurm come to. No node runs a collector, so nothing clears
-// the node of the job that failed.
+// slurmRuns is what the jobs of TestRealSlurm come to.
 const slurmRuns = `1/1 completed completed
-2/1 failed unknown
+2/1 failed application
 3/1 timeout time_limit
 4/1 cancelled cancelled
 5/1 node_fail node_fault
@@ -120,6 +121,7 @@ func TestRealSlurm(t *testing.T) {
 	site := slurmSite{t, c, t.TempDir()}
 	site.run("jobs") // Creates the tables.
 	stop := site.up()
+	site.await("1", site.sql("SELECT count() > 0 FROM coverage WHERE node = 'n1' AND heartbeat_minutes != 0"))
 
 	const oddName = "a|b\nJobState=FAILED"
 	c.Submit("srun true", "--job-name", oddName, "--nodelist=n1")
@@ -165,11 +167,13 @@ func checkSlurmFiles(t *testing.T, c *slurmtest.Cluster) {
 		}
 	}
 	site := slurmSite{t, c, t.TempDir()}
+	// With no heartbeat, nothing clears the node of the job that failed.
+	want := strings.Replace(slurmRuns, "application", "unknown", 1)
 	for i, set := range append(slices.Collect(slices.Chunk(files, 1)), files) {
 		cluster := fmt.Sprint("--cluster=c", i)
 		site.run(append([]string{"import", cluster}, set...)...)
-		if got := site.runs(cluster)(); got != slurmRuns {
-			t.Errorf("from %v:\n%s\nwant\n%s", set, got, slurmRuns)
+		if got := site.runs(cluster)(); got != want {
+			t.Errorf("from %v:\n%s\nwant\n%s", set, got, want)
 		}
 	}
 	site.wantNoRejects()

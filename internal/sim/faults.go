@@ -238,6 +238,7 @@ func (w *world) boot(n *node) {
 	n.dead = false
 	w.logBoot(n)
 	w.logController("Node %s now responding", n.Name)
+	w.logController("node %s returned to service", n.Name)
 }
 
 func (w *world) logBoot(n *node) {

@@ -3,6 +3,8 @@ package cut
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/inquest-hpc/inquest/schemas"
 )
@@ -13,6 +15,9 @@ var ErrNoFormat = errors.New("the formats known are")
 // Format recognises the head's format, or checks the one that the user named. What the match says
 // of problems and missing columns is for the caller to judge.
 func (h Head) Format(name string) (schemas.Format, schemas.Match, error) {
+	if len(h.Lines) == 1 && strings.Contains(h.Lines[0], "\r") && utf8.ValidString(h.Lines[0]) {
+		return schemas.Format{}, schemas.Match{}, errors.New(`its lines end in a carriage return alone; convert it with: tr '\r' '\n'`)
+	}
 	if _, hasText := h.Stream(""); !hasText || isBinary(h.Lines) {
 		return schemas.Format{}, schemas.Match{}, fmt.Errorf("it is binary, not text; %w %s", ErrNoFormat, schemas.FileFormatNames())
 	}

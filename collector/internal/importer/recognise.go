@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/inquest-hpc/inquest/collector/internal/cut"
 	"github.com/inquest-hpc/inquest/schemas"
@@ -20,8 +19,8 @@ func (im *Import) recognise(in *Input) error {
 	headHash, hasText := head.Stream("")
 	if !hasText && im.cutter.NULBytes == 0 {
 		in.Skipped = "it is empty"
-	} else if err = im.pickFormat(in, head); len(head.Lines) == 1 && strings.Contains(head.Lines[0], "\r") && utf8.ValidString(head.Lines[0]) {
-		in.Skipped, err = "", errors.New(`its lines end in a carriage return alone; convert it with: tr '\r' '\n'`)
+	} else {
+		err = im.pickFormat(in, head)
 	}
 	if err != nil || in.Skipped != "" {
 		return err

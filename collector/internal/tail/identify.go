@@ -3,7 +3,6 @@ package tail
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"time"
@@ -185,8 +184,6 @@ func (v *visit) recogniseFormat(head cut.Head) (schemas.Format, schemas.Match, e
 	format, match, err := head.Format(v.config.Format)
 	switch {
 	case err != nil:
-	case format.Unwrap != nil:
-		err = fmt.Errorf("%s is a whole document, not a growing log: load it with `inquest import`", format.Name)
 	case match.CountsFromBoot:
 		err = errors.New("its stamps count from a boot whose time is unknown: load it with `inquest import`, or follow the kernel with --kmsg")
 	case !match.NeedsColumns || v.config.Columns == "":

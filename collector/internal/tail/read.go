@@ -30,7 +30,7 @@ func (v *visit) hasNews(f *file) bool {
 	if f.read.Done && f.read.Seen == f.now {
 		f.looked = f.now
 	}
-	return f.Reading.First != 0 && f.now != f.looked && (f.now != f.scanned || v.isFinished(f, f.isRotated()))
+	return f.Reading.First != 0 && f.now != f.looked && (f.now != f.scanned || v.isFinished(f, f.isRotated() || f.holdsDocuments()))
 }
 
 // read sends what is new in f, and reports whether it left some for the next visit.
@@ -42,9 +42,12 @@ func (v *visit) read(f *file) (more bool, err error) {
 	if err := v.open(f, f.Path); err != nil {
 		return false, err
 	}
-	if f.packed {
+	switch {
+	case format.Unwrap != nil:
+		err = v.readDocuments(f, format)
+	case f.packed:
 		err = v.readArchive(f, format)
-	} else {
+	default:
 		more, err = v.readPlain(f, format)
 	}
 	switch {

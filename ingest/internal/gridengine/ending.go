@@ -17,10 +17,17 @@ const (
 )
 
 var failures = map[int32]string{
-	1: "before the job", 8: "in the prolog", 10: "starting the parallel environment", 11: "before the job",
-	15: "in the epilog", 19: "before the exit status was written", migrating: "migrating", rescheduling: "rescheduling",
-	26: "opening an output file", 27: "finding the shell", 28: "changing to the working directory",
-	limitEnforced: "a time or memory limit was enforced", killed: "killed by a signal",
+	1: "before the job", 3: "before the configuration was written", 4: "before the process id was written",
+	5: "reading the configuration", 6: "setting the processor set", 7: "before the prolog", 8: "in the prolog",
+	9: "before starting the parallel environment", 10: "starting the parallel environment", 11: "before the job",
+	12: "before stopping the parallel environment", 13: "stopping the parallel environment", 14: "before the epilog",
+	15: "in the epilog", 16: "releasing the processor set", 17: "a signal ended it", 18: "the shepherd returned an error",
+	19: "before the exit status was written", 20: "an unexpected error file was found", 21: "the host did not know the job",
+	22: "removed by hand", migrating: "migrating", rescheduling: "rescheduling",
+	26: "opening an input or output file", 27: "finding the shell", 28: "changing to the working directory",
+	29: "setting up AFS", 30: "the job asked for the error state", 36: "checking the remote start daemons",
+	limitEnforced: "a time or memory limit was enforced", 38: "adding the job's own group",
+	killed: "after the job began, most often by a signal",
 }
 
 // shellSignalBase is added to the number of the signal that killed a job.

@@ -17,7 +17,7 @@ func TestAccounting(t *testing.T) {
 		"job_id=2.3 | parent_id=2 | state=timeout | signal=9 | time_limit=100 | memory_bytes=2199023255552 | step=",
 		"job_id=3 | state=failed | exit_code=1 | cpus=16 | gpus=2 | node_count= | memory_bytes=16000000000",
 		"job_id=3 | step=1.g1 | cpus=8",
-		"job_id=4 | state=failed | never_ran=true | start= | end= | nodes= | state_reason=failed 26: opening an output file",
+		"job_id=4 | state=failed | never_ran=true | start= | end= | nodes= | state_reason=failed 26: opening an input or output file",
 		"state=requeued",
 		"state=out_of_memory",
 		"state=cancelled | ended_by=ben | start=2023-11-14T22:11:40.25Z | end=2023-11-14T22:13:20.5Z",

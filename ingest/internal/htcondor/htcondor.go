@@ -100,7 +100,11 @@ func cancel(r *schemas.JobRecord, reason string) {
 // holdState is how a hold with this code and reason ends a run. It is empty for the holds that are
 // no failure: by a user, at submission, and while input is spooled.
 func holdState(code int32, reason string) schemas.JobState {
-	const byUser, jobPolicy, atSubmission, spooling, systemPolicy, outOfResources, jobDuration, executeDuration = 1, 3, 15, 16, 26, 34, 46, 47
+	const (
+		byUser, atSubmission, spooling               = 1, 15, 16
+		jobPolicy, machinePolicy, systemPolicy       = 3, 21, 26
+		outOfResources, jobDuration, executeDuration = 34, 46, 47
+	)
 	reason = strings.ToLower(reason)
 	switch code {
 	case 0, byUser, atSubmission, spooling:
@@ -111,7 +115,7 @@ func holdState(code int32, reason string) schemas.JobState {
 		if !strings.Contains(reason, "disk") {
 			return schemas.StateOutOfMemory
 		}
-	case jobPolicy, systemPolicy:
+	case jobPolicy, machinePolicy, systemPolicy:
 		if strings.Contains(reason, "memory") {
 			return schemas.StateOutOfMemory
 		}

@@ -102,3 +102,11 @@ func TestPublicSamples(t *testing.T) {
 		t.Errorf("got %d records and %d rejected evictions, want 6 and 35", len(rows.Jobs), len(evictions))
 	}
 }
+
+func TestAPolicyThatHoldsAJobForItsMemory(t *testing.T) {
+	for _, code := range []int32{3, 21, 26, 34} {
+		if got := holdState(code, "Job has gone over its Memory limit"); got != schemas.StateOutOfMemory {
+			t.Errorf("hold code %d gives %q", code, got)
+		}
+	}
+}

@@ -23,6 +23,7 @@ const (
 	startTime      = 10
 	userName       = 11
 	queue          = 12
+	resReq         = 13
 	workDir        = 17
 	outFile        = 19
 	askedHostCount = 22
@@ -39,6 +40,8 @@ const (
 	arrayIndex = 29
 	peakMemory = 30
 	exitInfo   = 38
+	// extensionCount counts the pairs that follow it.
+	extensionCount = 53
 )
 
 // Parse appends the job records of a chunk.
@@ -86,6 +89,7 @@ func parseLine(_ uint64, line string) (*schemas.JobRecord, error) {
 		r.Output = path.Join(r.WorkDir, r.Output)
 	}
 	readSlots(r, &f, slots, head[processors])
+	readRequest(r, &f, tail, head[resReq])
 	readEnding(r, &f, tail)
 	return r, f.Err()
 }
@@ -113,16 +117,22 @@ func split(line string) ([]string, error) {
 	return fields, nil
 }
 
-// cutList splits off a count and that many fields.
-func cutList(fields []string) (list, rest []string, ok bool) {
+// cutCount splits off a count, which at least that many fields must follow.
+func cutCount(fields []string) (count int, rest []string, ok bool) {
 	if len(fields) == 0 {
-		return nil, nil, false
+		return 0, nil, false
 	}
 	count, err := strconv.Atoi(fields[0])
 	if err != nil || count < 0 || count >= len(fields) {
-		return nil, nil, false
+		return 0, nil, false
 	}
-	return fields[1 : 1+count], fields[1+count:], true
+	return count, fields[1:], true
+}
+
+// cutList splits off a count and that many fields.
+func cutList(fields []string) (list, rest []string, ok bool) {
+	count, rest, ok := cutCount(fields)
+	return rest[:count], rest[count:], ok
 }
 
 // readSlots reads execution hosts, which are named once a slot or as 4*host.

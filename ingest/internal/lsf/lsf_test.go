@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -21,6 +22,25 @@ func TestFinishedJobs(t *testing.T) {
 	)
 }
 
+func TestLimitAndMemory(t *testing.T) {
+	fixture, err := os.ReadFile("testdata/lsb.acct")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The first record has three slots on two hosts, and stops where old versions do.
+	first, _, _ := strings.Cut(string(fixture), "\n")
+	for ending, want := range map[string]string{
+		`0 0 -1 4096 512 "select[mem>9] "`:                                  "time_limit= | memory_bytes=",
+		`1 7 "x" 0 600 0 512 "order[pg] rusage[mem=100.00:duration=5] "`:    "time_limit=600 | memory_bytes=209715200",
+		`0 2 h1 1 0 2 3 0 h2 1 0 2 3 1 "k" "v" 60 0 9 "rusage[mem=1G/job]"`: "time_limit=60 | memory_bytes=1073741824",
+		`0 2 h1 1 0 2 3 h2 1 0 2 3 60 0 9 "rusage[gpumem=5:mem=1/task]"`:    "time_limit=60 | memory_bytes=3145728",
+		`0 1 h1 1 0 2 3 0 0 9 ""`:                                           "time_limit= | memory_bytes=",
+		`0 9 h1`:                                                            "time_limit= | state=completed",
+	} {
+		jobtest.Check(t, format.Text(t, first+` "" "" "" "" -1 "" "" 16 "" 0 "" "" `+ending+"\n").Jobs, want)
+	}
+}
+
 func TestRejects(t *testing.T) {
 	format.CheckRejected(t, `"JOB_FINISH" "10.1" 1700003600 1 "ada`, "never closed")
 	format.CheckRejected(t, `"JOB_FINISH" "10.1"`+strings.Repeat(" 99", 60), "host counts")
@@ -36,7 +56,8 @@ func TestAgreesWithXDMoD(t *testing.T) {
 		want = append(want, e.Want("job_id", "job_id", "user", "user_name", "queue", "queue", "name", "job_name",
 			"account", "project_name", "work_dir", "cwd", "submit", "submit_time", "start", "start_time", "end", "event_time",
 			"exit_code", "exit_status", "nodes", "node_list", "node_count", "num_ex_hosts", "cpus", "num_processors",
-			"cpu_seconds", "walltime")) // XDMoD's walltime for LSF is user plus system time.
+			"cpu_seconds", "walltime")+ // XDMoD's walltime for LSF is user plus system time.
+			" | time_limit=43200") // The job's script asks for 12 hours.
 	}
 	jobtest.Check(t, format.Sample(t, "jobs/lsf/xdmod-lsf-accounting-logs.log"), want...)
 	jobtest.Check(t, format.Sample(t, "jobs/lsf/xdmod-lsf-utf8-multibyte-chars.log"), want[0])

@@ -97,11 +97,16 @@ func (r *record) split(words []string) error {
 // text returns the first of the attributes that has a value.
 func (r *record) text(names ...string) string {
 	for _, name := range names {
-		if value := r.attributes[name]; value != "" && value != "-" && value != "[NONE]" {
+		if value := r.attributes[name]; !isAbsent(value) {
 			return value
 		}
 	}
 	return ""
+}
+
+// isAbsent takes any dash for Moab's own, since editors and web pages change it.
+func isAbsent(value string) bool {
+	return value == "[NONE]" || strings.Trim(value, "-‐‑–—−") == ""
 }
 
 // readID drops a Torque server's name, but keeps the ids that Moab gives itself, such as Moab.12.

@@ -25,6 +25,10 @@ func TestBothForms(t *testing.T) {
 	}
 }
 
+func TestAnyDashIsEmpty(t *testing.T) {
+	jobtest.Check(t, format.Text(t, "13:02:00 1780318920:8 job 83 JOBSTART UNAME=ben ACCOUNT=– TASKMAP=—\n").Jobs, "user=ben | account= | nodes=")
+}
+
 func TestRejects(t *testing.T) {
 	format.CheckRejected(t, "12:00:00 1780315200 job 1 JOBEND 1 1 ada phy 60", "at least 42 fields")
 	format.CheckRejected(t, "7 1 1 ada phy 60 Completed", "not a Moab event")

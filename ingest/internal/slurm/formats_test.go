@@ -58,6 +58,7 @@ func (f file) read(t testing.TB, size int) *schemas.Rows {
 
 func parseAll(t testing.TB, format schemas.Format, header wire.Header, text []byte, size int) *schemas.Rows {
 	rows := &schemas.Rows{}
+	header.Format = format.Name
 	for reach := size; len(text) > 0; {
 		n := len(text)
 		if reach < n {

@@ -108,6 +108,14 @@ func TestEveryDaemonLineIsALogLine(t *testing.T) {
 	}
 }
 
+func TestDaemonLogsSurviveBadBytesAndClocks(t *testing.T) {
+	rows := file{format: "slurmctld", text: "[2024-01-02T03:00:00.100] sched: Allocate JobId=7 NodeList=n1\n" +
+		"[2024-01-02T03:00:01.000] caf\xe9\n[1970-01-01T00:00:09.000] Time limit exhausted for JobId=7\n"}.read(t, 1000)
+	if logs := rows.Logs; len(logs) != 3 || logs[1].Message != "caf\uFFFD" || !logs[2].BadClock || logs[2].Micros != logs[1].Micros || len(rows.Jobs) != 1 {
+		t.Errorf("got %+v and %+v", logs, rows.Jobs)
+	}
+}
+
 func TestJSONThatIsCutShortKeepsItsWholeJobs(t *testing.T) {
 	format, _ := schemas.FormatNamed("slurm-json")
 	lines, err := io.ReadAll(format.Unwrap(strings.NewReader(`{"jobs": [{"job_id": 1}, {"job_`)))

@@ -70,33 +70,47 @@ type reader struct {
 	reasonFor, reason string
 }
 
-func (r *reader) read(line *schemas.LogLine, at time.Time) error {
+// match returns the wording of a message, or nil, and a func that gives its named groups.
+func match(message string) (*wording, func(string) string) {
 	for i := range wordings {
 		w := &wordings[i]
-		if !strings.Contains(line.Message, w.needle) {
+		if !strings.Contains(message, w.needle) {
 			continue
 		}
-		match := w.pattern.FindStringSubmatch(strings.TrimSpace(line.Message))
-		if match == nil {
-			continue
-		}
-		group := func(name string) string {
-			if i := w.pattern.SubexpIndex(name); i >= 0 {
-				return match[i]
+		if groups := w.pattern.FindStringSubmatch(strings.TrimSpace(message)); groups != nil {
+			return w, func(name string) string {
+				if i := w.pattern.SubexpIndex(name); i >= 0 {
+					return groups[i]
+				}
+				return ""
 			}
-			return ""
 		}
-		nodes, err := r.Nodes(group("nodes"))
-		if err != nil {
-			return err
-		}
-		if w.job == "" {
-			return r.addNodes(schemas.NodeRecord{Time: at, State: w.node, Line: line.Line}, nodes, group)
-		}
-		job := schemas.JobRecord{JobFacts: schemas.JobFacts{State: w.job, Nodes: nodes}, Seen: at, Line: line.Line}
-		return r.addJob(&job, group)
 	}
-	return nil
+	return nil, nil
+}
+
+// noteReason reports whether a message only sets a reason, which it then keeps for the next.
+func (r *reader) noteReason(w *wording, group func(string) string) bool {
+	onlyReason := w.job == "" && w.node == "" && group("state") == ""
+	if onlyReason {
+		r.reasonFor, r.reason = group("nodes"), group("reason")
+	}
+	return onlyReason
+}
+
+func (r *reader) read(line *schemas.LogLine, at time.Time) error {
+	w, group := match(line.Message)
+	if w == nil || r.noteReason(w, group) {
+		return nil
+	}
+	nodes, err := r.Nodes(group("nodes"))
+	if err != nil {
+		return err
+	}
+	if w.job == "" {
+		return r.addNodes(schemas.NodeRecord{Time: at, State: w.node, Line: line.Line}, nodes, group)
+	}
+	return r.addJob(&schemas.JobRecord{JobFacts: schemas.JobFacts{State: w.job, Nodes: nodes}, Seen: at, Line: line.Line}, group)
 }
 
 func (r *reader) addJob(job *schemas.JobRecord, group func(string) string) error {
@@ -140,7 +154,6 @@ func (r *reader) addNodes(node schemas.NodeRecord, names []string, group func(st
 		node.Reason = r.reason
 	}
 	if r.reasonFor = ""; node.State == "" {
-		r.reasonFor, r.reason = group("nodes"), node.Reason
 		return nil
 	}
 	for _, node.Node = range names {

@@ -3,67 +3,73 @@
 package slurmctld
 
 import (
-	"bytes"
 	"cmp"
 	"strings"
 	"time"
 
+	"github.com/inquest-hpc/inquest/ingest/internal/logline"
+	"github.com/inquest-hpc/inquest/ingest/internal/parse"
 	"github.com/inquest-hpc/inquest/ingest/internal/slurm"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/wire"
 )
 
-// Parse reads a chunk of slurmctld.log. Its lines belong to the node "slurmctld" unless the chunk names one.
-func Parse(chunk *wire.Chunk, rows *schemas.Rows) error {
-	p, err := slurm.NewParser(chunk, rows)
-	if err != nil {
-		return err
+const controller = "slurmctld"
+
+// The parsers of slurmctld.log and a node's slurmd.log.
+var (
+	Parse       = WithRecords(daemonLog(controller))
+	ParseSlurmd = daemonLog("slurmd")
+)
+
+// daemonLog gives the lines to a node of the program's name, unless the chunk names one.
+func daemonLog(program string) parse.Func {
+	format := logline.Format{Program: program, Fields: func(lead *schemas.Lead, line *schemas.LogLine) {
+		line.Message, line.Severity = lead.Rest, severityOf(lead.Rest)
+	}}
+	return func(chunk *wire.Chunk, rows *schemas.Rows) error {
+		named := *chunk
+		named.Node = cmp.Or(chunk.Node, program)
+		return format.Parse(&named, rows)
 	}
-	r := reader{Parser: p, rows: rows}
-	return readLines(chunk, rows, "slurmctld", func(line *schemas.LogLine) {
-		if err := r.read(line, time.UnixMicro(line.Micros).UTC()); err != nil {
-			rows.Reject(line.Line, line.Message, err)
-		}
-	})
 }
 
-// ParseSlurmd reads a chunk of a node's slurmd.log.
-func ParseSlurmd(chunk *wire.Chunk, rows *schemas.Rows) error {
-	return readLines(chunk, rows, "slurmd", func(*schemas.LogLine) {})
-}
-
-func readLines(chunk *wire.Chunk, rows *schemas.Rows, program string, visit func(*schemas.LogLine)) error {
-	clock, err := schemas.NewClock(&chunk.Header)
-	if err != nil {
-		return err
-	}
-	// A line with no stamp has the time of the one before, or else of the first that has one.
-	latest, dated := cmp.Or(chunk.Anchor, chunk.ReadAt).UnixMicro(), !chunk.Anchor.IsZero()
-	last := chunk.Offset + uint64(bytes.Count(chunk.Payload, []byte{'\n'}))
-	for number, text := range schemas.Lines(chunk) {
-		if strings.TrimSpace(text) == "" {
-			continue
+// WithRecords makes a log's parser also give the job and node records of the controller's lines.
+func WithRecords(parseLog parse.Func) parse.Func {
+	return func(chunk *wire.Chunk, rows *schemas.Rows) error {
+		if err := parseLog(chunk, rows); err != nil || !hasControllerLines(rows.Logs) {
+			return err
 		}
-		line := schemas.LogLine{Line: number, Node: cmp.Or(chunk.Node, program), Program: program, Truncated: len(text) > wire.MaxLine}
-		text = text[:min(len(text), wire.MaxLine)]
-		if micros, message, ok := schemas.ReadSlurmLog(&clock, text); ok {
-			for i := 0; !dated && i < len(rows.Logs); i++ {
-				rows.Logs[i].Micros = micros
+		p, err := slurm.NewParser(chunk, rows)
+		if err != nil {
+			return err
+		}
+		r := reader{Parser: p, rows: rows}
+		// A node's reason and its state are two lines, which can fall in two chunks.
+		if rows.Previous.Program == controller {
+			if w, group := match(rows.Previous.Message); w != nil {
+				r.noteReason(w, group)
 			}
-			latest, dated, line.Message, line.Severity = micros, true, message, severityOf(message)
-		} else {
-			line.Message, line.Unparsed = text, true
 		}
-		if line.Micros = latest; !chunk.NotBefore.IsZero() && latest < chunk.NotBefore.UnixMicro() {
-			continue
+		for i := range rows.Logs {
+			if line := &rows.Logs[i]; line.Program == controller && !line.Unparsed && !line.BadClock {
+				if err := r.read(line, time.UnixMicro(line.Micros).UTC()); err != nil {
+					rows.Reject(line.Line, line.Message, err)
+				}
+			}
 		}
-		line.Partial = chunk.Partial && number == last
-		rows.Logs = append(rows.Logs, line)
-		if !line.Unparsed {
-			visit(&line)
+		return nil
+	}
+}
+
+// hasControllerLines is all that an ordinary chunk of syslog costs, so it copies no line.
+func hasControllerLines(lines []schemas.LogLine) bool {
+	for i := range lines {
+		if lines[i].Program == controller {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 func severityOf(message string) string {

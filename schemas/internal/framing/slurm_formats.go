@@ -35,8 +35,8 @@ func slurmFormats() []Format {
 		{Name: "slurm-json", Family: "sacct", Kind: Jobs, Recognise: recogniseSlurmJSON, Unwrap: unwrapSlurmJSON},
 		{Name: "jobcomp", Kind: Jobs, Recognise: recogniseJobcomp, Complete: completeJobcomp},
 		{Name: "scontrol", Kind: Jobs, Recognise: recogniseScontrol, Complete: completeScontrol},
-		{Name: "slurmctld", Kind: Logs, Recognise: recogniseSlurmctld, Advance: advanceSlurmLog},
-		{Name: "slurmd", Kind: Logs, Recognise: recogniseSlurmd, Advance: advanceSlurmLog},
+		slurmLogFormat("slurmctld", recogniseSlurmctld),
+		slurmLogFormat("slurmd", recogniseSlurmd),
 	}
 }
 

@@ -3,40 +3,22 @@ package framing
 import (
 	"regexp"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/inquest-hpc/inquest/schemas/wire"
 )
 
-// ReadSlurmLog splits a line of a Slurm daemon's log and moves the clock to its stamp. It reads each
-// LogTimeFormat that states a year.
-func ReadSlurmLog(clock *Clock, line string) (micros int64, message string, ok bool) {
-	stamp, message, ok := strings.Cut(line, "]")
-	if !ok || len(stamp) < len("[2006-01-02T15:04:05") || stamp[0] != '[' {
-		return 0, "", false
-	}
-	stamp, message = stamp[1:], strings.TrimPrefix(message, " ")
-	if t, err := time.Parse("2006-01-02T15:04:05", stamp); err == nil {
-		return clock.Micros(Stamp{
-			Year: t.Year(), Month: int(t.Month()), Day: t.Day(), Hour: t.Hour(), Minute: t.Minute(),
-			Micros: int64(t.Second())*1e6 + int64(t.Nanosecond()/1e3),
-		}), message, true
-	}
-	t, err := time.Parse(time.RFC3339, stamp)
-	if err == nil {
-		clock.Set(t.UnixMicro())
-	}
-	return t.UnixMicro(), message, err == nil
+// slurmLogFormat is the log of one of Slurm's daemons.
+func slurmLogFormat(name string, recognise func([]string) Match) Format {
+	read := alsoAsCopied(slurmLogLead)
+	return Format{Name: name, Kind: Logs, Recognise: recognise, Lead: read, Advance: advanceLog(read)}
 }
 
-func advanceSlurmLog(header *wire.Header, payload []byte) {
-	clock, _ := NewClock(header) // The worker reports a bad zone.
-	for line := range strings.Lines(string(payload)) {
-		if micros, _, ok := ReadSlurmLog(&clock, line); ok {
-			header.Anchor = time.UnixMicro(micros).UTC()
-		}
-	}
+// slurmLogLead reads each LogTimeFormat that states a year, as in "[2024-01-02T03:00:00.100] ".
+func slurmLogLead(line string, lead *Lead) bool {
+	c := cursor{rest: line}
+	*lead = Lead{Priority: NoPriority}
+	c.want('[')
+	c.yearFirst(&lead.When)
+	c.want(']')
+	return lead.finish(&c)
 }
 
 var (
