@@ -114,7 +114,7 @@ var routes = []route{
 	{pattern: "GET /incidents", least: api.Staff},
 	{pattern: "GET /incident", target: "?id=1", least: api.Staff, status: 404},
 	{pattern: "GET /node", target: "?name=cn1", least: api.Staff},
-	{pattern: "GET /lemons", least: api.User},
+	{pattern: "GET /lemons", least: api.Staff},
 	{pattern: "GET /logs", least: api.Staff},
 }
 

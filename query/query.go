@@ -15,6 +15,8 @@ type (
 	Env = env.Env
 	// Consumer is a store's consumer group, whose lag status reports.
 	Consumer = env.Consumer
+	// Pages are the settings of the web pages.
+	Pages = env.Pages
 )
 
 // Serve answers the callers that guard knows, on listener, until ctx ends.

@@ -25,7 +25,7 @@ type HoldingsAnswer struct {
 	Jobs     *Span    `json:"jobs,omitempty"`
 	Logs     *Span    `json:"logs,omitempty"`
 
-	Live   bool      `json:"live" doc:"Whether any record is of the last quarter of an hour"`
+	Live   bool      `json:"live" doc:"Whether any record is of the last five minutes"`
 	Latest time.Time `json:"latest" doc:"The time of the last record; the present if it is live, or there is none"`
 }
 
@@ -52,10 +52,10 @@ type MapRequest struct {
 	At      time.Time `query:"at" doc:"The moment; by default the cluster's latest"`
 	By      string    `query:"by" enum:"rack,plane" doc:"By default plane if most nodes are named in a torus, and else rack"`
 	Group   string    `query:"group" doc:"Only this rack or plane"`
-	Measure string    `query:"measure" enum:"load,temperature,faults" doc:"The busy share of CPUs or the hottest sensor in the 10 minutes before, or the incidents in the day before"`
+	Measure string    `query:"measure" enum:"load,temperature,faults" doc:"The busy share of CPUs or the hottest sensor in the 15 minutes before, or the incidents in the day before"`
 }
 
-// NodeMap is the nodes that the topology lists, or that a record of the month before names.
+// NodeMap is the nodes that a record of the month before names, and the others of their racks.
 type NodeMap struct {
 	Cluster string     `json:"cluster"`
 	At      time.Time  `json:"at"`

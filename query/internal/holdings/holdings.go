@@ -11,11 +11,11 @@ import (
 	"github.com/inquest-hpc/inquest/store"
 )
 
-// fresh is how old the last record of a live cluster can be. It allows for several missed polls.
-const fresh = 15 * time.Minute
+// fresh is how old the last record of a live cluster can be.
+const fresh = 5 * time.Minute
 
 // RunningAt and WaitingAt are conditions on the jobs table at the moment bound to at. A job with no
-// end is believed for as long after its last sighting as a record is fresh.
+// end is believed for a while after its last sighting, which allows for missed polls.
 const (
 	stillThere = "(last_seen > @at OR end IS NULL AND state IN ('running', 'pending') AND last_seen >= @at - INTERVAL 15 MINUTE)"
 	recently   = "cluster = @cluster AND last_seen >= @at - INTERVAL 15 MINUTE AND "
@@ -23,11 +23,16 @@ const (
 	WaitingAt  = recently + "submit <= @at AND (state = 'pending' OR ifNull(start > @at, never_ran)) AND " + stillThere
 )
 
-// A wild clock's rows are left out. Coverage is read only at its ends, since it has a row for each
-// node and hour.
+// A wild clock's rows are left out. So is the sighting of an unfinished job, unless a collector
+// runs: a file dates that by its own time, which copying it renews. Coverage is read only at its
+// ends, since it has a row for each node and hour.
 const spans = `
-	SELECT 'jobs' AS kind, toDateTime64(min(ifNull(start, last_seen)), 6, 'UTC') AS first, toDateTime64(max(last_seen), 6, 'UTC') AS last
-	FROM jobs WHERE cluster = @cluster AND last_seen < @horizon
+	SELECT 'jobs' AS kind, toDateTime64(min(least(ifNull(start, latest), latest)), 6, 'UTC') AS first, toDateTime64(max(latest), 6, 'UTC') AS last
+	FROM (
+		SELECT start, if(end IS NULL AND NOT ifNull((SELECT max(origin = 'live') FROM streams WHERE cluster = @cluster), 0),
+			least(coalesce(start, submit, last_seen), last_seen), last_seen) AS latest
+		FROM jobs WHERE cluster = @cluster)
+	WHERE latest < @horizon
 	UNION ALL
 	SELECT 'logs', toDateTime64(min(first_seen), 6, 'UTC'), toDateTime64(max(last_seen), 6, 'UTC')
 	FROM stored_coverage WHERE cluster = @cluster AND hour IN (

@@ -43,7 +43,7 @@ const lostHeartbeats = `
 	FROM stored_coverage WHERE cluster = @cluster AND hour <= @at AND hour > @at - INTERVAL 1 DAY AND minutes != 0
 	GROUP BY node HAVING max(hour + toIntervalMinute(bitPositionsToArray(minutes)[-1])) < @at - INTERVAL 15 MINUTE`
 
-const lastSamples = "FROM stored_metrics WHERE cluster = @cluster AND ts <= @at AND ts >= @at - INTERVAL 10 MINUTE AND job_id = '' AND @chosen"
+const lastSamples = "FROM stored_metrics WHERE cluster = @cluster AND ts <= @at AND ts >= @at - INTERVAL 15 MINUTE AND job_id = '' AND @chosen"
 
 var measures = map[string]string{
 	"load": `
@@ -152,7 +152,8 @@ func (s *survey) read(ctx context.Context, e *env.Env, request api.MapRequest, a
 	return nil
 }
 
-// names adds the nodes that only the topology lists, unless it is some other cluster's.
+// names adds the nodes that only the topology lists, if they stand with a node that the records
+// name. The others may be another cluster's.
 func (s *survey) names() []string {
 	for node := range s.signs {
 		s.named[node] = true
@@ -161,20 +162,21 @@ func (s *survey) names() []string {
 		s.named[node] = true
 	}
 	delete(s.named, "")
-	names, ours := make([]string, 0, len(s.named)), false
+	home := func(node string) string { return cmp.Or(s.topology.Rack(node), s.topology.Switch(node)) }
+	names, homes, inTorus := make([]string, 0, len(s.named)), map[string]bool{}, false
 	for node := range s.named {
-		names = append(names, node)
+		_, placed := s.topology.Point(node)
+		names, homes[home(node)], inTorus = append(names, node), true, inTorus || placed
 	}
-	unnamed := map[string]bool{}
+	delete(homes, "")
+	added := map[string]bool{}
 	for node := range s.topology.Listed() {
-		if s.named[node] {
-			ours = true
-		} else if !unnamed[node] {
-			unnamed[node], names = true, append(names, node)
+		if s.named[node] || added[node] {
+			continue
 		}
-	}
-	if !ours {
-		return names[:len(s.named)]
+		if _, placed := s.topology.Point(node); homes[home(node)] || placed && inTorus {
+			added[node], names = true, append(names, node)
+		}
 	}
 	return names
 }

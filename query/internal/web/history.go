@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/internal/human"
 	"github.com/inquest-hpc/inquest/query/internal/web/plot"
 	"github.com/inquest-hpc/inquest/query/internal/web/view"
 )
@@ -86,7 +87,7 @@ func (h history) totals(total api.UsageRow) {
 		}
 	}
 	stat("Utilisation", optional(total.Utilisation, plot.Percent), "of all node-hours")
-	stat("Jobs", whole(total.Jobs), "in "+comma(total.Runs)+" runs")
+	stat("Jobs", whole(total.Jobs), "in "+human.Count(total.Runs, "run"))
 	stat("Node-hours", amount(total.NodeHours), amount(total.CPUHours).Text+" CPU-hours")
 	stat("CPU efficiency", optional(total.CPUEfficiency, plot.Percent), "of the CPUs allocated")
 	stat("Median wait", optional(total.WaitMedianSeconds, plot.Seconds), "95% within "+optional(total.WaitP95Seconds, plot.Seconds).Text)

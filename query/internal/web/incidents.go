@@ -19,7 +19,7 @@ import (
 const mostMarkers = 2000
 
 func (v *visit) incidents() error {
-	if v.held.Logs == nil && v.may(api.Incidents.Role) {
+	if v.held.Logs == nil {
 		return v.nothingYet("No logs yet", "Incidents are the faults found in logs. Import some, or run a collector.", importLogs)
 	}
 	v.page.Tabs = v.choices("show", v.get("show"), "", "hurt", "That hurt jobs", "", "Errors and worse", "all", "All")
@@ -90,7 +90,7 @@ func placeOf(incident api.Incident) string {
 }
 
 func (v *visit) incidentTable(incidents []api.Incident, shown int, wide bool) *view.Table {
-	headings := []string{"Start", "Type", "Severity", "Where", "#Runs hurt", "#Node-hours lost", "Blame", "*First report"}
+	headings := []string{"Start", "Type", "Severity", "Where", "#Runs hurt", "~First report", "Blame", "#Node-hours lost"}
 	if !wide {
 		headings = headings[:6]
 	}
@@ -100,7 +100,7 @@ func (v *visit) incidentTable(incidents []api.Incident, shown int, wide bool) *v
 		place.Text = human.Shorten(placeOf(incident), nameWidth)
 		table.Add([]view.Text{
 			v.when(incident.Start), v.incidentLink(incident.Type, incident.ID).In(view.Strong), severityBadge(incident.Severity), place,
-			whole(incident.Killed + incident.Hung), amount(incident.NodeHoursLost), plain(string(incident.Blame)), cut(incident.FirstEvent.Message, 64).In(view.Message),
+			whole(incident.Killed + incident.Hung), clipped(incident.FirstEvent.Message).In(view.Message), plain(string(incident.Blame)), amount(incident.NodeHoursLost),
 		}[:len(headings)]...)
 	}
 	return table

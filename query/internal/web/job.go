@@ -107,9 +107,7 @@ func (v *visit) verdict(c *view.Card, run *api.JobRun) error {
 	c.Headline = view.Line{{Text: capital(spaced(run.Verdict)), Style: view.Dot, Tone: c.Tone}, quiet(string(run.Confidence) + " confidence")}
 	if run.State == schemas.StatePending {
 		c.Headline = view.Line{{Text: "Waiting", Style: view.Dot, Tone: c.Tone}}
-		if v.may(api.Predict.Role) {
-			c.Links = append(c.Links, view.Text{Text: "When will it start?", Href: v.link("predict", "job", run.JobID)})
-		}
+		c.Links = append(c.Links, view.Text{Text: "When will it start?", Href: v.link("predict", "job", run.JobID)})
 	}
 	c.Lines = []view.Line{{plain(run.Reason).In(view.Lead)}}
 	c.AddFact("What to do", plain(capital(run.Next)))

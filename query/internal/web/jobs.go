@@ -73,7 +73,7 @@ func outcomeOf(run *api.ListedRun) string {
 
 // runTable lists runs that came oldest first, newest first.
 func (v *visit) runTable(runs []api.ListedRun, wide bool) *view.Table {
-	headings := []string{"Job", "Name", "Verdict", "Start", "#Ran (seconds)", "Nodes", "User", "Queue", "*Why"}
+	headings := []string{"Job", "Name", "Verdict", "Start", "#Ran (seconds)", "Nodes", "User", "Queue", "~Why"}
 	if !wide {
 		headings = headings[:6]
 	}
@@ -84,7 +84,7 @@ func (v *visit) runTable(runs []api.ListedRun, wide bool) *view.Table {
 			ran = measured(run.LastSeen.Sub(*run.Start).Seconds(), plot.Seconds)
 		}
 		if verdict := schemas.Verdict(run.Verdict); verdict != schemas.VerdictCompleted && verdict != schemas.VerdictRunning {
-			why = cut(run.Reason, 56).In(view.Quiet)
+			why = clipped(run.Reason).In(view.Quiet)
 		}
 		table.Add([]view.Text{
 			v.jobLink(run.JobID, run.RunID), cut(run.Name, 20), verdictBadge(outcomeOf(&run)), v.whenKnown(run.Start), ran,

@@ -13,7 +13,7 @@ import (
 
 func (v *visit) lemons() error {
 	v.page.Summary = view.Sentence("Nodes that fail more than their users and job sizes predict")
-	if v.held.Jobs == nil && v.may(api.Lemons.Role) {
+	if v.held.Jobs == nil {
 		return v.noJobsYet()
 	}
 	filter, err := v.filtered(v.held.Jobs, 30*day, v.field("nodes", "Nodes", "host list"))

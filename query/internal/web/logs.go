@@ -13,7 +13,7 @@ import (
 )
 
 func (v *visit) logs() error {
-	if v.held.Logs == nil && v.may(api.Logs.Role) {
+	if v.held.Logs == nil {
 		return v.noLogsYet()
 	}
 	text := v.field("text", "Text", "any part of a message, in any letter case")

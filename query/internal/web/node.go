@@ -79,9 +79,9 @@ func (v *visit) nodeState(c *view.Card, story api.NodeStory, period api.Filter) 
 	}
 	c.Tone = stateBadge(state).Tone
 	c.Headline = view.Line{{Text: capital(spaced(state)), Style: view.Dot, Tone: c.Tone}, quiet(asOf)}
-	c.AddFact("Why", plain(capital(strings.Join(reasons, "; "))))
+	c.AddFact("Why", plain(strings.Join(reasons, "; ")))
 	if words := resumeWords[story.Resume.Verdict]; words != "" && c.Tone != view.Good {
-		c.AddFact("Resume it?", plain(words).In(view.Strong), plain(capital(strings.Join(story.Resume.Reasons, "; "))))
+		c.AddFact("Resume it?", plain(words).In(view.Strong), plain(strings.Join(story.Resume.Reasons, "; ")))
 	}
 	c.Links = []view.Text{
 		{Text: "Its log", Href: v.link("logs", during(period.Since, period.Until, "nodes", story.Node)...)},

@@ -104,11 +104,11 @@ func (v *visit) nodeMap(c *view.Card, fetch func() (api.NodeMap, error)) error {
 	c.Figure = plot.NodeMap(groups, nodes <= plot.MostLinkedCells)
 	for i, s := range colours.shades {
 		if totals[i] > 0 || s.tone != view.Absent {
-			c.Legend = append(c.Legend, view.Text{Text: strings.TrimSpace(s.glyph + " " + s.name), Tone: s.tone, Value: comma(totals[i])})
+			c.Legend = append(c.Legend, view.Text{Text: s.name, Hint: s.glyph, Tone: s.tone, Value: comma(totals[i])})
 		}
 	}
 	if last := len(totals) - 1; totals[last] == nodes && colours.shades[last].tone == view.Absent {
-		c.Notes = append(c.Notes, "No node sent such samples in the 10 minutes before. 'inquest collect' on each node sends them.")
+		c.Notes = append(c.Notes, "No node sent such samples in the 15 minutes before. 'inquest collect' on each node sends them.")
 	}
 	if !m.Groups[0].Placed {
 		c.Notes = append(c.Notes, "The nodes are in order of name. Start the server with --topology or --rack-pattern to see them by rack.")
@@ -207,7 +207,7 @@ func (v *visit) attention(c *view.Card, fetch func() (api.NodeMap, error)) error
 	})
 	c.Table = view.NewTable(10, "State", "Nodes", "#Count", "*Why")
 	for _, key := range causes {
-		c.Table.Add(stateBadge(key.state), v.nodesLink(hostlist.Fold(members[key]), nameWidth), whole(len(members[key])), cut(capital(key.reason), messageWidth))
+		c.Table.Add(stateBadge(key.state), v.nodesLink(hostlist.Fold(members[key]), nameWidth), whole(len(members[key])), cut(key.reason, messageWidth))
 	}
 	if len(causes) == 0 {
 		c.Notice = &view.Notice{Title: "None does", Advice: "No node is failed, silent, suspect or in maintenance."}

@@ -142,9 +142,7 @@ func (v *visit) queues(c *view.Card, at time.Time) error {
 		}
 		v.page.Stats[statRunning] = view.Stat{Label: "Jobs running", Value: comma(all.Running), Detail: "in " + human.Count(len(queues), "queue"), Href: lately("running")}
 		v.page.Stats[statWaiting] = view.Stat{Label: "Jobs waiting", Value: comma(all.Waiting), Detail: "for " + human.Count(all.WaitingNodes, "node"), Href: lately("pending")}
-		if v.may(api.Predict.Role) {
-			c.Links = []view.Text{{Text: "When would a job start?", Href: v.link("predict")}}
-		}
+		c.Links = []view.Text{{Text: "When would a job start?", Href: v.link("predict")}}
 	}
 	return nil
 }

@@ -176,5 +176,5 @@ func (v *visit) pageSize() int {
 	if v.get("csv") != "" {
 		return mostDownloaded
 	}
-	return 100
+	return 50
 }

@@ -153,7 +153,8 @@ func address(path string, query url.Values, pairs []string) string {
 		query.Set(pairs[i], pairs[i+1])
 	}
 	maps.DeleteFunc(query, func(name string, _ []string) bool { return query.Get(name) == "" })
-	return strings.TrimSuffix(cmp.Or(path, "./")+"?"+readable.Replace(query.Encode()), "?")
+	// Without the slash, all before a time's colon would be taken for a scheme.
+	return strings.TrimSuffix("./"+path+"?"+readable.Replace(query.Encode()), "?")
 }
 
 // choices links to this page with each value of a parameter. Pairs are values and their titles.
@@ -192,9 +193,9 @@ func (v *visit) form(submit string, fields ...view.Field) *view.Form {
 func (v *visit) frame() {
 	f := &v.page.Frame
 	f.Home, f.Kept, f.Zone = v.link(""), v.hidden(keptParameters...), v.zone.String()
-	for _, s := range sections {
-		if v.may(s.role) {
-			f.Sections = append(f.Sections, view.Text{Text: s.title, Href: v.link(s.path), Current: s.title == v.asked.section})
+	for _, p := range pages {
+		if listed := slices.ContainsFunc(f.Sections, func(s view.Text) bool { return s.Text == p.section }); !listed && p.section != "" && v.may(p.role) {
+			f.Sections = append(f.Sections, view.Text{Text: p.section, Href: v.link(p.path), Current: p.section == v.asked.section})
 		}
 	}
 	if clusters := v.held.Clusters; len(clusters) > 0 && !slices.Equal(clusters, []string{v.cluster}) {

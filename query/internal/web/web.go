@@ -23,41 +23,28 @@ type site struct {
 	settings env.Pages
 }
 
-// section is a heading of the menu, and the least role that it has anything to show.
-type section struct {
-	title, path string
-	role        api.Role
-}
-
-var sections = []section{
-	{"Now", "", api.Queues.Role},
-	{"Jobs", "jobs", api.Jobs.Role},
-	{"Incidents", "incidents", api.Incidents.Role},
-	{"Lemons", "lemons", api.Lemons.Role},
-	{"History", "history", api.Usage.Role},
-	{"Logs", "logs", api.Logs.Role},
-	{"Waits", "predict", api.Predict.Role},
-}
-
 // page describes one screen. What build leaves to visit.card goes on after it returns.
 type page struct {
 	path, section, title string
-	build                func(*visit) error
+	// role is that of the question that the page cannot do without.
+	role  api.Role
+	build func(*visit) error
 }
 
+// pages are in the order of the menu, which links to the first of each section.
 var pages = []page{
-	{"", "Now", "Now", (*visit).now},
-	{"jobs", "Jobs", "Jobs", (*visit).jobs},
-	{"job", "Jobs", "Job", (*visit).job},
-	{"incidents", "Incidents", "Incidents", (*visit).incidents},
-	{"incident", "Incidents", "Incident", (*visit).incident},
-	{"node", "Now", "Node", (*visit).node},
-	{"lemons", "Lemons", "Lemons", (*visit).lemons},
-	{"history", "History", "History", (*visit).history},
-	{"workflow", "History", "History", (*visit).workflow},
-	{"logs", "Logs", "Logs", (*visit).logs},
-	{"predict", "Waits", "When will it start?", (*visit).predict},
-	{"search", "", "Search", (*visit).search},
+	{"", "Now", "Now", api.Queues.Role, (*visit).now},
+	{"jobs", "Jobs", "Jobs", api.Jobs.Role, (*visit).jobs},
+	{"job", "Jobs", "Job", api.Job.Role, (*visit).job},
+	{"incidents", "Incidents", "Incidents", api.Incidents.Role, (*visit).incidents},
+	{"incident", "Incidents", "Incident", api.Impact.Role, (*visit).incident},
+	{"node", "Now", "Node", api.Node.Role, (*visit).node},
+	{"lemons", "Lemons", "Lemons", api.Lemons.Role, (*visit).lemons},
+	{"history", "History", "History", api.Usage.Role, (*visit).history},
+	{"workflow", "History", "History", api.Workflow.Role, (*visit).workflow},
+	{"logs", "Logs", "Logs", api.Logs.Role, (*visit).logs},
+	{"predict", "Waits", "When will it start?", api.Predict.Role, (*visit).predict},
+	{"search", "", "Search", api.Jobs.Role, (*visit).search},
 }
 
 // Route adds the pages to a router that has the API.
@@ -65,14 +52,14 @@ func Route(router *server.Router) {
 	s := &site{router: router, settings: router.Pages()}
 	s.settings.Cluster = cmp.Or(s.settings.Cluster, "default")
 	for _, p := range pages {
-		router.Handle("GET /"+cmp.Or(p.path, "{$}"), api.User, gzhttp.GzipHandler(s.serve(p)))
+		router.Handle("GET /"+cmp.Or(p.path, "{$}"), p.role, gzhttp.GzipHandler(s.serve(p)))
 	}
 	router.Handle("GET /{unknown}", api.User, s.serve(page{title: "No such page", build: func(*visit) error {
 		return api.NotFound("there is no page at this address: use the menu or the search box")
 	}}))
 	router.Handle("GET /assets/{file}", api.Anyone, http.HandlerFunc(view.ServeAsset))
 	router.RefusePages(func(w http.ResponseWriter, r *http.Request, refusal *api.Error) {
-		v := s.newVisit(r, page{title: "Not signed in"})
+		v := s.newVisit(r, page{title: http.StatusText(refusal.Status)})
 		v.frame()
 		v.page.Cards = []*view.Card{{ID: "problem", Notice: noticeOf(refusal)}}
 		v.page.ServeHTML(w, refusal.Status)

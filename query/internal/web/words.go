@@ -51,6 +51,13 @@ func cut(text string, width int) view.Text {
 	return cell
 }
 
+// clipped is for a column that shows only what fits.
+func clipped(text string) view.Text {
+	cell := cut(text, messageWidth)
+	cell.Hint = cell.Text
+	return cell
+}
+
 func message(text string) view.Text { return cut(text, messageWidth).In(view.Message) }
 
 func whole[N int | int64 | uint32 | uint64](n N) view.Text {

@@ -147,16 +147,22 @@ func (a *app) importDemo(ctx context.Context, folder string) (*stack.Stack, erro
 
 const demoMetricsFile = "metrics.txt"
 
-// writeDemoFiles gives sensor samples for the last hours only: they outnumber all else.
+// writeDemoFiles gives sensor samples for the last day or less: they outnumber all else.
+// The largest machine gets two rounds, which give its counters a rate.
 func writeDemoFiles(ctx context.Context, config sim.Config, folder string) error {
 	truth, err := sim.WriteFiles(ctx, config, folder)
 	if err != nil {
+		return err
+	}
+	// A dump's time is when its unfinished jobs were last seen.
+	end := config.Start.Add(config.Duration)
+	if err := os.Chtimes(filepath.Join(folder, sim.SacctFile), end, end); err != nil {
 		return err
 	}
 	file, err := os.Create(filepath.Join(folder, demoMetricsFile))
 	if err != nil {
 		return err
 	}
-	sampled := max(512*time.Hour/time.Duration(config.Nodes), 5*time.Minute)
-	return errors.Join(sim.WriteMetrics(file, config, truth, config.Start.Add(config.Duration-sampled)), file.Close())
+	sampled := max(256*24*time.Hour/time.Duration(config.Nodes), 8*time.Minute)
+	return errors.Join(sim.WriteMetrics(file, config, truth, end.Add(-sampled)), file.Close())
 }

@@ -30,7 +30,8 @@ var stories = []story{
 	{
 		"Hardware killed this job",
 		"v.verdict = 'node_fault' AND notEmpty(v.fault_nodes) AND v.fault_type != ''",
-		"v.confidence = 'high' DESC, startsWith(v.fault_type, 'gpu.') DESC, j.node_count BETWEEN 2 AND 16 DESC, v.node_seconds DESC",
+		"v.confidence = 'high' DESC, (j.start >= (SELECT min(ts) FROM metrics) AND j.last_seen > j.start + INTERVAL 30 MINUTE) DESC, " +
+			"startsWith(v.fault_type, 'gpu.') DESC, j.node_count BETWEEN 2 AND 16 DESC, v.node_seconds DESC",
 	},
 	{
 		"This one died in an outage",

@@ -38,6 +38,8 @@ The credentials and CA file are those of --elasticsearch; a password's user goes
 	return parentCommand("kibana", "Set up Kibana", setup)
 }
 
+const localKibana = "http://localhost:5601"
+
 // kibanaOptions are the job command's flags for links.
 type kibanaOptions struct {
 	wanted bool
@@ -47,7 +49,7 @@ type kibanaOptions struct {
 func (o *kibanaOptions) addFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&o.wanted, "kibana", false, "print, for each run, a Kibana link to the logs of its nodes and window")
 	config.Declare(command.Flags(), func(flags *pflag.FlagSet) {
-		flags.StringVar(&o.url, "kibana-url", "http://localhost:5601", "Kibana's `URL`, for --kibana")
+		flags.StringVar(&o.url, "kibana-url", localKibana, "Kibana's `URL`, for --kibana")
 	})
 }
 

@@ -61,7 +61,7 @@ func (r *reporter) chargeFlags(command *cobra.Command, request *api.ReportReques
 
 func (r *reporter) capacityFlags(command *cobra.Command, request *api.PeriodsRequest) {
 	r.chargeFlags(command, &request.ReportRequest)
-	command.Flags().StringVar(&request.Every, "every", "", "cut the period by calendar `unit`: day, week, month or year")
+	command.Flags().StringVar(&request.Every, "every", "", "cut the period by calendar `unit`: hour, day, week, month or year")
 	config.Declare(command.Flags(), func(flags *pflag.FlagSet) {
 		flags.IntVar(&request.Capacity, "capacity", 0, "the `number` of nodes (default: from node states, else the nodes that the records name)")
 	})

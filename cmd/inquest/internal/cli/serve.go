@@ -19,15 +19,20 @@ const defaultListen = "127.0.0.1:8742"
 type serveOptions struct {
 	address string
 	access  query.Access
+	pages   pageOptions
 }
 
 func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.address, "listen", defaultListen, "`address` of the HTTP API and the pages; one beyond loopback needs authentication")
 	o.access.AddFlags(flags)
+	o.pages.addFlags(flags)
 }
 
 // guardFor refuses an address beyond loopback if the settings give no way to know who asks.
 func (a *app) guardFor(o *serveOptions) (*query.Guard, error) {
+	if err := o.pages.check(); err != nil {
+		return nil, err
+	}
 	o.access.TokenFile, o.access.MungeSocket = a.settings.TokenFile, a.asking.mungeSocket
 	guard, err := query.NewGuard(o.access, a.process.guard)
 	if err != nil {
@@ -64,12 +69,12 @@ func (a *app) serveRole(s *stack.Stack, o *serveOptions) (role, error) {
 		}
 	}
 	a.process.guard = guard
-	term.Line(a.stderr, "Inquest is listening on %s://%s. Ctrl-C stops it.", scheme, port.Addr())
+	term.Line(a.stderr, "Inquest is listening on %s://%s. Open it in a browser; Ctrl-C stops it.", scheme, port.Addr())
 	return func(ctx context.Context) error {
 		if err := port.SetDeadline(time.Time{}); err != nil {
 			return err
 		}
-		return s.Serve(ctx, lentPort{port}, guard)
+		return s.Serve(ctx, lentPort{port}, guard, o.pages.forStack(s))
 	}, nil
 }
 

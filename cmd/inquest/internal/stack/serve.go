@@ -13,12 +13,12 @@ import (
 )
 
 // Serve is the query role.
-func (s *Stack) Serve(ctx context.Context, listener net.Listener, guard *query.Guard) error {
+func (s *Stack) Serve(ctx context.Context, listener net.Listener, guard *query.Guard, pages query.Pages) error {
 	env, err := s.queryEnv(ctx)
 	if err != nil {
 		return err
 	}
-	env.Log, env.Monitor = s.Log, s.Monitor
+	env.Log, env.Monitor, env.Pages = s.Log, s.Monitor, pages
 	return query.Serve(ctx, listener, env, guard)
 }
 

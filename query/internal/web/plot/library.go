@@ -33,7 +33,8 @@ func table(series []Series) [][]float64 {
 	rows := make([][]float64, len(series))
 	for i, s := range series {
 		for _, value := range s.Values {
-			if math.IsNaN(value) {
+			// The library moves the top of its axis if a value passes it, even by a rounding error.
+			if value = max(value, 0) * (1 - 1e-6); math.IsNaN(value) {
 				value = charts.GetNullValue()
 			}
 			rows[i] = append(rows[i], value)

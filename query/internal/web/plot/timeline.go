@@ -94,12 +94,12 @@ func (t *Timeline) lane(m *markup, class string, label view.Text, height int, co
 	for _, tick := range ticks(t.Since, t.Until) {
 		m.add(`<line class="grid" x1="%.2f%%" x2="%.2[1]f%%" y2="100%%"/>`, t.percent(tick.at))
 	}
+	content()
 	for _, rule := range t.Rules {
 		if x, _, visible := t.stretch(rule.At, rule.At); visible {
 			m.add(`<line class="rule t-%s" x1="%.2f%%" x2="%.2[2]f%%" y1="-4" y2="100%%"/>`, rule.Tone, x)
 		}
 	}
-	content()
 	m.add(`</svg></div>`)
 }
 

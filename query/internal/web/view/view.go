@@ -62,11 +62,12 @@ type Card struct {
 	Stats    []Stat
 	Form     *Form
 	Figure   template.HTML
-	Legend   []Text
-	Facts    []Fact
-	Table    *Table
-	Notes    []string
-	Links    []Text
+	// Legend gives each tone a name, a Value such as a count, and a glyph as its Hint.
+	Legend []Text
+	Facts  []Fact
+	Table  *Table
+	Notes  []string
+	Links  []Text
 	// Hidden leaves out a card that turned out to have nothing to say.
 	Hidden bool
 }
@@ -185,8 +186,8 @@ type Table struct {
 type Column struct {
 	Title, Unit string
 	Numeric     bool
-	// Prose columns wrap, and take the spare width.
-	Prose bool
+	// Prose and Clipped columns take the spare width. Prose wraps, and Clipped keeps to one line.
+	Prose, Clipped bool
 }
 
 // Row is a cell for each column.
@@ -197,12 +198,12 @@ type Row struct {
 	Anchor string
 }
 
-// NewTable reads headings: "#Jobs" is numeric, "#Wait (s)" has a unit, and "*Reason" is prose.
+// NewTable reads headings: "#Jobs" is numeric, "#Wait (s)" has a unit, "*Reason" is prose and "~Reason" clipped.
 func NewTable(shown int, headings ...string) *Table {
 	table := &Table{Shown: shown}
 	for _, heading := range headings {
-		title, unit, _ := strings.Cut(strings.TrimLeft(heading, "#*"), " (")
-		table.Columns = append(table.Columns, Column{title, strings.TrimSuffix(unit, ")"), heading[0] == '#', heading[0] == '*'})
+		title, unit, _ := strings.Cut(strings.TrimLeft(heading, "#*~"), " (")
+		table.Columns = append(table.Columns, Column{title, strings.TrimSuffix(unit, ")"), heading[0] == '#', heading[0] == '*', heading[0] == '~'})
 	}
 	return table
 }
