@@ -57,6 +57,15 @@ linters:
             - github.com/inquest-hpc/inquest/schemas
             - github.com/inquest-hpc/inquest/store
             - github.com/inquest-hpc/inquest/internal
+        actions:
+          files: ["${base-path}/actions/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/inquest-hpc/inquest, desc: "actions imports only schemas, store and internal"}]
+          allow:
+            - github.com/inquest-hpc/inquest/actions
+            - github.com/inquest-hpc/inquest/schemas
+            - github.com/inquest-hpc/inquest/store
+            - github.com/inquest-hpc/inquest/internal
         query:
           files: ["${base-path}/query/**", "!$test"]
           list-mode: lax

@@ -63,6 +63,8 @@ const (
 	GuardHeld        Guard = "held"
 	GuardNotOurs     Guard = "not_ours"
 	GuardUnknownNode Guard = "unknown_node"
+	// GuardNoScheduler says that Slurm did not answer. The fault is acted on if it does in time.
+	GuardNoScheduler Guard = "no_scheduler"
 	// GuardNotDrained is for a program whose rule failed to drain the node first.
 	GuardNotDrained Guard = "not_drained"
 )

@@ -31,9 +31,13 @@ func (a Args) bound() []any {
 // productMode, at "global", lets a query of a sharded table hold a subquery of another.
 const productMode = "distributed_product_mode"
 
-// withSettings applies what every statement needs, whatever the server's defaults are.
 func withSettings(ctx context.Context) context.Context {
-	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
+	return clickhouse.Context(ctx, clickhouse.WithSettings(usualSettings()))
+}
+
+// usualSettings are what every statement needs, whatever the server's defaults are.
+func usualSettings() clickhouse.Settings {
+	return clickhouse.Settings{
 		// A bound host list can hold millions of names.
 		"max_query_size":            256 << 20,
 		"max_ast_elements":          10_000_000,
@@ -55,7 +59,7 @@ func withSettings(ctx context.Context) context.Context {
 		// Writing and reading then choose the same replica of a shard.
 		"load_balancing": "in_order",
 		"alter_sync":     2,
-	}))
+	}
 }
 
 // Exec runs a statement that returns no rows. On a cluster, a statement that starts with INSERT
@@ -124,7 +128,19 @@ func Insert[T any](ctx context.Context, db *DB, table string, rows []T) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := insert(ctx, db, table, rows); err != nil {
+	if err := insert(withSettings(ctx), db, table, rows); err != nil {
+		return fmt.Errorf("writing to %s: %w", table, err)
+	}
+	return nil
+}
+
+// InsertOnce is Insert, unless the table has already taken a block with this token. Of several
+// writers with one token just one succeeds, and only the table tells which. The table needs a
+// deduplication window, and a single partition.
+func InsertOnce[T any](ctx context.Context, db *DB, table, token string, rows []T) error {
+	settings := usualSettings()
+	settings["insert_deduplicate"], settings["insert_deduplication_token"] = 1, token
+	if err := insert(clickhouse.Context(ctx, clickhouse.WithSettings(settings)), db, table, rows); err != nil {
 		return fmt.Errorf("writing to %s: %w", table, err)
 	}
 	return nil
@@ -136,7 +152,7 @@ func insert[T any](ctx context.Context, db *DB, table string, rows []T) error {
 	if err != nil {
 		return err
 	}
-	batch, err := db.conn.PrepareBatch(withSettings(ctx), "INSERT INTO "+db.target(table)+" ("+Columns[T]()+")")
+	batch, err := db.conn.PrepareBatch(ctx, "INSERT INTO "+db.target(table)+" ("+Columns[T]()+")")
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/inquest-hpc/inquest/collector/internal/machine"
+	"github.com/inquest-hpc/inquest/internal/program"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -151,7 +152,7 @@ func (s *Suite) attempt(ctx context.Context, c check) schemas.CheckOutcome {
 // to any '|', its reason.
 func (s script) run(ctx context.Context, p *probe) {
 	p.awaited.Store(s.Run[0], true)
-	output, err := machine.Run(ctx, s.Run...)
+	output, err := program.Run(ctx, s.Run...)
 	if err != nil {
 		p.cannotTell(err)
 		return

@@ -5,9 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/inquest-hpc/inquest/collector/internal/sensors"
+
+	"github.com/inquest-hpc/inquest/internal/program"
 )
 
 // Machine is a node, as its kernel shows it.
@@ -42,9 +43,7 @@ func linkName(path ...string) string {
 }
 
 // Printable makes text from firmware or a program into one line, with single spaces.
-func Printable(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, " "), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-}
+func Printable(text string) string { return program.Printable(text) }
 
 // Port is an InfiniBand or Omni-Path port.
 type Port struct {

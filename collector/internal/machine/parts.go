@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/inquest-hpc/inquest/collector/internal/sensors"
+	"github.com/inquest-hpc/inquest/internal/program"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -97,7 +98,7 @@ func packages(ctx context.Context, names []string) (parts []schemas.Part, err er
 		{"rpm", "--query", `--queryformat=installed\t%{NAME}\t%{VERSION}-%{RELEASE}\n`, "--"},
 	} {
 		// Both exit non-zero if any of the packages is missing.
-		output, err := Run(ctx, append(query, names...)...)
+		output, err := program.Run(ctx, append(query, names...)...)
 		if err != nil && !errors.Is(err, exec.ErrNotFound) {
 			return nil, fmt.Errorf("%s: %w", query[0], err)
 		}

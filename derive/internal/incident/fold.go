@@ -23,14 +23,14 @@ type cause struct {
 
 var (
 	// stuckIO is what a node reports when its file system does not answer.
-	stuckIO = []string{"lustre.evict", "lustre.rpc", "lustre.lnet", "kernel.hung", "slurm.drain"}
+	stuckIO = slices.Concat(stalled, []string{"lustre.evict", "lustre.rpc", "lustre.lnet"})
+	// stalled is the part of that which any kind of file system causes.
+	stalled = []string{"kernel.hung", "slurm.drain", schemas.TypeCheckFailed, schemas.TypeCheckTimeout}
 	// overwhelmed is blamed on a file system only if other nodes lost it too.
 	overwhelmed = []string{"kernel.lockup", "slurm.node", "slurm.comm"}
 	cutOff      = slices.Concat(stuckIO, overwhelmed,
 		[]string{"lustre.conn", "nfs", "gpfs.member", "gpfs.unmount", "gpfs.rdma", "net.cable", "net.errors"})
 	switchedOff = slices.Concat(cutOff, []string{"net.link", "environment", rebootType})
-	// sharable is every type that can be a cause or a symptom.
-	sharable = slices.Concat(switchedOff, []string{"power", "thermal"})
 )
 
 // causes is in order of depth: each can explain those after it.
@@ -39,9 +39,9 @@ var causes = []cause{
 	{"thermal", 5 * time.Minute, 3, switchedOff, 10 * time.Minute},
 	{"net.link", time.Minute, 3, cutOff, 10 * time.Minute},
 	{"lustre.conn", 0, 0, slices.Concat(stuckIO, overwhelmed), 5 * time.Minute},
-	{"nfs", 0, 0, slices.Concat([]string{"kernel.hung", "slurm.drain"}, overwhelmed), 5 * time.Minute},
-	{"gpfs.unmount", 0, 0, []string{"gpfs.member", "gpfs.rdma", "kernel.hung", "slurm.drain"}, 5 * time.Minute},
-	{"gpfs.member", time.Minute, 3, []string{"gpfs.rdma", "kernel.hung", "slurm.drain"}, 5 * time.Minute},
+	{"nfs", 0, 0, slices.Concat(stalled, overwhelmed), 5 * time.Minute},
+	{"gpfs.unmount", 0, 0, slices.Concat(stalled, []string{"gpfs.member", "gpfs.rdma"}), 5 * time.Minute},
+	{"gpfs.member", time.Minute, 3, slices.Concat(stalled, []string{"gpfs.rdma"}), 5 * time.Minute},
 	{"lustre.evict", 5 * time.Minute, 2, stuckIO, 5 * time.Minute},
 	{"slurm.node", time.Minute, 3, []string{"slurm.drain", "slurm.comm", rebootType}, 10 * time.Minute},
 }
@@ -81,7 +81,7 @@ func (f *folder) add(b burst) {
 func (f *folder) finishUnit() {
 	var own []*span
 	for _, s := range spansOf(f.pending, f.threshold) {
-		if s.Blame == schemas.BlameShared || slices.Contains(sharable, s.Type) {
+		if s.Blame == schemas.BlameShared || schemas.Sharable(s.Type, s.Device) {
 			f.waiting = append(f.waiting, s)
 		} else {
 			own = append(own, s)
@@ -154,6 +154,7 @@ func (f *folder) finish(cluster string) []row {
 			f.absorb(g, c, candidates)
 		}
 	}
+	f.groupChecks(f.free(isCheck))
 	f.groupByServer(f.free(func(*span) bool { return true }))
 	f.groupByDevice(f.free(func(s *span) bool { return s.Blame != schemas.BlameShared }))
 

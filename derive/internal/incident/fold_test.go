@@ -150,6 +150,29 @@ var scenarios = []struct {
 	{"many nodes down, with no layout known", `
 		1h n[01-16] slurm.node fatal node`,
 		[]string{"1-1 slurm.node shared cluster: n[01-16] x16"}},
+	{"a mount that fails on many nodes at once, and on one that had lost it before", `
+		30m cn001 check.failed error node mounts
+		1h cn001 check.failed error node mounts
+		1h cn110,cn220 check.failed error node mounts
+		1h4m cn330 check.failed error node mounts
+		1h4m cn440 check.failed error node daemons
+		1h30m cn110,cn220,cn330 check.failed ok node mounts
+		5h cn[110-119] check.timeout warning unknown mounts`,
+		[]string{
+			"30-1 check.failed node node:cn001 cn001 x2", "1-1h30 check.failed shared cluster: cn[110,220,330] x3 recovered",
+			"1h4-1h4 check.failed node node:cn440 cn440 x1", "5-5 check.timeout shared rack:cn1 cn[110-119] x10",
+		}},
+	{"one run of checks finds unrelated hardware faults", `
+		1h cn[110-112] check.failed error node gpu-count
+		1h cn[113-114] check.failed error node mounts`,
+		[]string{
+			"1-1 check.failed node node:cn110 cn110 x1", "1-1 check.failed node node:cn111 cn111 x1", "1-1 check.failed node node:cn112 cn112 x1",
+			"1-1 check.failed node node:cn113 cn113 x1", "1-1 check.failed node node:cn114 cn114 x1",
+		}},
+	{"a check fails in a file server's outage", `
+		1h cn001 nfs warning shared home
+		1h2m cn001 check.failed error node mounts`,
+		[]string{"1-1h2 nfs shared server:home cn001 x1[check.failed:1]"}},
 	{"the cards of a midplane", `
 		1h R02-M1-N0-C:J12-U11,R02-M1-N3-C:J02-U01,R02-M1-N4-C:J02-U01 net.link fatal node`,
 		[]string{"1-1 net.link node node:R02-M1 R02-M1-N0-C:J12-U11,R02-M1-N3-C:J02-U01,R02-M1-N4-C:J02-U01 x3"}},
@@ -167,6 +190,17 @@ func TestFolding(t *testing.T) {
 				t.Errorf("-want +got:\n%s", diff)
 			}
 		})
+	}
+}
+
+// Corrective actions wait only for the types that schemas lists.
+func TestEveryCauseAndSymptomIsListedAsSharable(t *testing.T) {
+	for _, c := range causes {
+		for _, name := range append([]string{c.eventType}, c.symptoms...) {
+			if !schemas.Sharable(name, "") {
+				t.Errorf("%s is not in schemas.SharableTypes", name)
+			}
+		}
 	}
 }
 

@@ -140,7 +140,7 @@ func (g *group) row(cluster string) row {
 			r.Severity, r.Blame = s.Severity, s.Blame
 		}
 		r.Count += s.Count
-		r.add(s, s.outage || g.shared && s.serious() && !s.closed.IsZero())
+		r.add(s, s.outage || g.shared && s.serious() && !s.closed.IsZero() && !isCheck(s))
 	}
 	sortSpans(g.symptoms)
 	for _, s := range g.symptoms {

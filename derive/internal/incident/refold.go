@@ -83,7 +83,7 @@ func refold(ctx context.Context, p *pass.Pass, since, until time.Time) error {
 	}
 	f := folder{topology: p.Site.Topology, threshold: func(rule string) schemas.Threshold { return thresholds[rule] }}
 	err := store.Each(ctx, p.DB, burstsSQL, store.Args{
-		"cluster": p.Cluster, "since": since.Add(-before), "until": until.Add(after), "sharable": sharable, "rules": rules, "thresholds": counts,
+		"cluster": p.Cluster, "since": since.Add(-before), "until": until.Add(after), "sharable": schemas.SharableTypes, "rules": rules, "thresholds": counts,
 	}, func(b burst) error {
 		f.add(b)
 		return nil

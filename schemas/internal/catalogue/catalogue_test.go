@@ -36,6 +36,25 @@ func TestBuiltInRulesAreValidAndPassTheirExamples(t *testing.T) {
 	}
 }
 
+// The kernel vouches for lines that start with a process's name, which is any 15 characters that a user likes.
+func TestAProcessNameCannotPassForAFault(t *testing.T) {
+	const longestName = 15
+	for _, r := range load(t).Rules() {
+		if !slices.Contains(r.Programs, "kernel") || r.Blame != BlameNode || r.Severity != Error && r.Severity != Fatal {
+			continue
+		}
+		for _, example := range r.MustMatch {
+			for length := range min(len(example.Text), longestName) + 1 {
+				for _, rest := range []string{"[1234] bad frame in rt_sigreturn frame:0", " (1234) used greatest stack depth: 9000 bytes left", "[1234]: unhandled signal 7"} {
+					if _, matched := r.Match.find(example.Text[:length] + rest); matched {
+						t.Errorf("rule %s matches %q", r.ID, example.Text[:length]+rest)
+					}
+				}
+			}
+		}
+	}
+}
+
 func isAnchored(p *Pattern) bool { return p.source[0] == '^' || p.source[:5] == "(?s)^" }
 
 func BenchmarkLoad(b *testing.B) {

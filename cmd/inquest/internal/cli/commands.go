@@ -48,6 +48,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	)
 	group("Look after",
 		a.checkCommand(),
+		a.actionsCommand(),
 		a.rulesCommand(),
 		a.statusCommand(),
 		a.doctorCommand(),

@@ -46,12 +46,19 @@ func (a *app) ingestCommand() *cobra.Command {
 
 func (a *app) serveCommand() *cobra.Command {
 	var serving serveOptions
-	return a.asDaemon(&cobra.Command{
+	var policy string
+	command := a.asDaemon(&cobra.Command{
 		Use:   "serve",
-		Short: "Run the HTTP API, and keep runs and verdicts up to date",
+		Short: "Run the HTTP API, keep runs and verdicts up to date, and apply any policy",
 		Args:  cobra.NoArgs,
 	}, &plan{needs: a.storeAndItsKafka, serving: &serving, roles: func(s *stack.Stack) ([]role, error) {
+		act, err := a.actionsRole(s, policy)
+		if err != nil {
+			return nil, err
+		}
 		serve, err := a.serveRole(s, &serving)
-		return []role{serve, s.Derive}, err
-	}})
+		return []role{serve, s.Derive, act}, err
+	}, check: func() error { return a.checkPolicy(policy) }})
+	policyFlag(command, &policy)
+	return command
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/inquest-hpc/inquest/cmd/inquest/internal/stack"
@@ -9,7 +11,7 @@ import (
 
 func (a *app) upCommand() *cobra.Command {
 	var serving serveOptions
-	var collectors string
+	var collectors, policy string
 	sources := collector.Config{OnServer: true}
 	command := a.asDaemon(&cobra.Command{
 		Use:     "up",
@@ -21,12 +23,17 @@ func (a *app) upCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
+		act, err := a.actionsRole(s, policy)
+		if err != nil {
+			return nil, err
+		}
 		serve, err := a.serveRole(s, &serving)
-		return []role{collectRole(s, sources), ingestRole(s), s.Derive, serve, gateway}, err
+		return []role{collectRole(s, sources), ingestRole(s), s.Derive, act, serve, gateway}, err
 	}, check: func() error {
 		_, err := a.gatewayRole(&stack.Stack{Settings: &a.settings}, collectors)
-		return err
+		return errors.Join(err, a.checkPolicy(policy))
 	}})
 	acceptCollectorsFlag(command, &collectors)
+	policyFlag(command, &policy)
 	return command
 }

@@ -44,7 +44,7 @@
   summary: &summary had its kernel crash
   advice: &advice Drain the node, and keep the trace.
   programs: [kernel]
-  match: '^(?:BUG: unable to handle |BUG: kernel NULL pointer|kernel BUG at |Unable to handle kernel )'
+  match: '^(?:BUG: unable to handle |BUG: kernel NULL pointer|kernel BUG at (?:\S+:\d+!|\S+ \[verbose debug info)|Unable to handle kernel )'
   must_match:
     - 'BUG: kernel NULL pointer dereference, address: 0000000000000010'
     - 'BUG: unable to handle page fault for address: ffff9a0000001000'
@@ -60,12 +60,14 @@
   advice: *advice
   programs: [kernel]
   match:
-    - '^(?:Oops: )?Oops: 0[0-9a-f]{3}\b'
+    - '^(?:Oops: )?Oops: 0[0-9a-f]{3}(?: \[#?\d+\](?: +[A-Z]|\s*$)|\s*$)'
     - '^(?:Internal error: Oops|Oops: Kernel access of bad area|Oops: Exception in kernel mode)'
     - '^(?:Oops: )?(?:divide error|invalid opcode|general protection fault|stack segment|double fault)(?:, .*)?: [0-9a-f]{4}\b'
   continues: '^(?:PGD |PUD |IP: |#PF: |BUG: unable|BUG: kernel|kernel BUG at |\*pd|\[[0-9a-f]+\] \*?pgd=|Unable to handle kernel )'
   must_match:
     - {after: 'PGD 0 P4D 0', line: 'Oops: 0002 [#1] PREEMPT SMP NOPTI', fields: {count: 0}}
+    - 'Oops: 0000 [1] SMP'
+    - 'Oops: 0002'
     - {line: 'divide error: 0000 [#2] SMP NOPTI', fields: {count: 1}}
     - 'general protection fault, probably for non-canonical address 0xdead000000000100: 0000 [#1] SMP'
   must_not_match: ['traps: lmp[902] trap divide error ip:7f1a sp:7ffd error:0']
