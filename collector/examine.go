@@ -31,6 +31,11 @@ func (c *Config) Examine(ctx context.Context, exam *doctor.Exam) {
 	}
 }
 
+// KafkaUse says what the collector needs of Kafka.
+func (c *Config) KafkaUse() doctor.KafkaUse {
+	return doctor.KafkaUse{Writes: true, PollsJobs: c.slurm.on}
+}
+
 func readable(glob string) (string, error) {
 	paths, err := filepath.Glob(glob)
 	if err == nil && len(paths) == 0 {

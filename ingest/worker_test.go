@@ -96,6 +96,15 @@ func TestPoisonChunksAreRejectedAndBlockNothing(t *testing.T) {
 	p.wantStored("SELECT toString(arraySort(groupArray(raw))) FROM rejects", `['','Mar  1 10:00:00 cn1 a: same\n','junk']`)
 }
 
+func TestJobRecordsAreNotTakenFromTheLogsTopic(t *testing.T) {
+	p := newPipeline(t)
+	p.startWorker(ClickHouse(p.db))
+	header := wire.Header{Cluster: "c", Format: "sacct", Stream: 1, ReadAt: logReadAt, Preamble: "JobID|User|State\n"}
+	forged, _ := wire.Append(nil, &wire.Chunk{Header: header, Payload: []byte("7|eve|FAILED\n")})
+	p.send(1, forged)
+	p.wantStored("SELECT reason FROM rejects", "only from the topic inquest.jobs")
+}
+
 type refusingBatch struct {
 	Batch
 	refuse   *atomic.Bool

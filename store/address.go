@@ -53,14 +53,17 @@ func locate(ctx context.Context, rawURL string, files credentials.Files) (destin
 }
 
 func parseURL(rawURL string, files credentials.Files) (destination, error) {
+	if err := credentials.CheckEscaping(rawURL); err != nil {
+		return destination{}, fmt.Errorf("credentials for ClickHouse: %w", err)
+	}
 	// The driver refuses https without this.
 	if base, query, _ := strings.Cut(rawURL, "?"); strings.HasPrefix(base, "https://") {
 		rawURL = base + "?" + query + "&secure=true"
 	}
 	options, err := clickhouse.ParseDSN(rawURL)
 	if err != nil {
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err // The URL may hold a password.
+		if _, quotes := errors.AsType[*url.Error](err); quotes {
+			err = errors.New("it is not a URL") // The parser's words may hold the password.
 		}
 		return destination{}, fmt.Errorf("the ClickHouse address should look like http://user:password@host:8123/inquest: %w", err)
 	}

@@ -27,7 +27,7 @@ func (o *options) examine(ctx context.Context) error {
 	exam.Clock(ctx)
 	exam.Credentials(ctx, o.flags)
 	o.Examine(ctx, exam)
-	exam.Kafka(ctx, kafka, doctor.KafkaUse{Writes: true})
+	exam.Kafka(ctx, kafka, o.KafkaUse())
 	if o.json {
 		return errors.Join(json.NewEncoder(os.Stdout).Encode(exam.Findings), exam.Err())
 	}

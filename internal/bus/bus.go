@@ -52,6 +52,9 @@ func New(address string) (*Bus, error) { return NewWith(address, credentials.Fil
 
 // NewWith is New with credentials from files.
 func NewWith(address string, files credentials.Files) (*Bus, error) {
+	if err := credentials.CheckEscaping(address); err != nil {
+		return nil, fmt.Errorf("credentials for Kafka: %w", err)
+	}
 	scheme, rest, found := strings.Cut(address, "://")
 	if !found {
 		scheme, rest = "kafka", address

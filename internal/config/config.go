@@ -61,6 +61,9 @@ func Load(path string) (File, error) {
 		return file, fmt.Errorf("reading the config: %w", err)
 	}
 	if err := yaml.Unmarshal(text, &file.values); err != nil {
+		if _, quotes := errors.AsType[*yaml.TypeError](err); quotes && strings.Contains(err.Error(), "`") {
+			err = errors.New("want lines such as 'cluster: tahoe'") // Its words would quote a file of secrets named by mistake.
+		}
 		return file, fmt.Errorf("%s: %w", path, err)
 	}
 	return file, nil

@@ -5,11 +5,18 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/segmentio/kafka-go"
+
 	"github.com/inquest-hpc/inquest/internal/bus"
+	"github.com/inquest-hpc/inquest/schemas"
 )
 
 // KafkaUse is what a role does with the topics.
-type KafkaUse struct{ Writes, Reads bool }
+type KafkaUse struct {
+	Writes, Reads bool
+	// PollsJobs is set if it is known to send job records. Other collectors need no right to.
+	PollsJobs bool
+}
 
 // Kafka checks the login, the topics and the role's rights on them. It reports whether a broker answered.
 func (e *Exam) Kafka(ctx context.Context, b *bus.Bus, use KafkaUse) bool {
@@ -27,7 +34,11 @@ func (e *Exam) Kafka(ctx context.Context, b *bus.Bus, use KafkaUse) bool {
 		e.Must(ctx, topic, "give this user the role's ACLs, which docs/access.md lists", func(ctx context.Context) (string, error) {
 			detail, err := fmt.Sprintf("%d partitions", partitions), error(nil)
 			if use.Writes {
-				detail, err = detail+"; may write", b.MayWrite(ctx, kind)
+				if err = b.MayWrite(ctx, kind); kind == schemas.KindJobs && !use.PollsJobs && errors.Is(err, kafka.TopicAuthorizationFailed) {
+					detail, err = detail+"; may not write, as is right unless it follows a file of job records", nil
+				} else {
+					detail += "; may write"
+				}
 			}
 			if use.Reads {
 				detail, err = detail+"; may read", errors.Join(err, b.MayRead(ctx, kind))

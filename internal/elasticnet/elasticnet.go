@@ -25,6 +25,9 @@ type Config struct {
 // NewTransport checks the config and reads the files that it names. The transport's one URL holds
 // no credentials, and it retries nothing.
 func NewTransport(config Config) (*elastictransport.Client, error) {
+	if err := credentials.CheckEscaping(config.URL); err != nil {
+		return nil, err
+	}
 	address, err := url.Parse(strings.TrimRight(config.URL, "/"))
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 		return nil, errors.New("the address should look like http://host:port or https://user@host:port")

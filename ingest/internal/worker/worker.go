@@ -130,13 +130,24 @@ func (w *Worker) rowsOf(record bus.Record) *schemas.Rows {
 	} else if record.Unreadable != nil {
 		err = record.Unreadable
 	} else if rows, err = w.Parser.Message(record.Value); err == nil {
-		return rows
+		if err = checkTopic(rows.Header.Format, record.Partition.Topic); err == nil {
+			return rows
+		}
 	}
 	source := fmt.Sprintf("%s/%d", record.Partition.Topic, record.Partition.ID)
 	w.Log.Warn("recorded in rejects", "partition", source, "offset", record.Offset, "reason", err)
 	return &schemas.Rows{Rejects: []schemas.Reject{{
 		Time: record.Time, Source: source, Line: uint64(record.Offset) + 1, Reason: err.Error(), Raw: string(record.Value),
 	}}}
+}
+
+// checkTopic keeps job records to their own topic. They say whose a job is, and so who may see it:
+// a node that may write only logs must not be able to send one.
+func checkTopic(formatName, topic string) error {
+	if format, err := schemas.FormatNamed(formatName); err == nil && format.Kind == schemas.KindJobs && topic != bus.Topic(schemas.KindJobs) {
+		return fmt.Errorf("%s records are taken only from the topic %s", formatName, bus.Topic(schemas.KindJobs))
+	}
+	return nil
 }
 
 // store retries until the store accepts the batch.

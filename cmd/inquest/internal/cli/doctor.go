@@ -72,13 +72,16 @@ func (a *app) examineRole(ctx context.Context, exam *doctor.Exam, command *cobra
 		return
 	}
 	exam.Credentials(ctx, command.Flags(), p.command.Flags())
+	var use doctor.KafkaUse
 	if p.sources != nil {
+		use = p.sources.KafkaUse()
 		p.sources.Examine(ctx, exam)
 	}
 	if p.serving != nil {
 		a.examineAccess(ctx, exam, p.serving)
 	}
-	stack.Examine(ctx, exam, &a.settings, p.needs(), doctor.KafkaUse{Writes: p.sources != nil, Reads: p.ingests}, a.stderr)
+	use.Reads = p.ingests
+	stack.Examine(ctx, exam, &a.settings, p.needs(), use, a.stderr)
 }
 
 func (a *app) examineAccess(ctx context.Context, exam *doctor.Exam, o *serveOptions) {
