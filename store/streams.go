@@ -51,6 +51,9 @@ func (db *DB) Forget(ctx context.Context, cluster string, streams []uint64) erro
 			}
 		}
 	}
+	if err := db.recountHeard(ctx, cluster); err != nil {
+		return fmt.Errorf("recounting the nodes that were heard: %w", err)
+	}
 	if err := db.recordRemoval(ctx, cluster); err != nil {
 		return err
 	}
@@ -58,6 +61,17 @@ func (db *DB) Forget(ctx context.Context, cluster string, streams []uint64) erro
 		return err
 	}
 	return remove(streamsTable)
+}
+
+// recountHeard rebuilds heard_nodes, whose rows mix all streams, from the coverage that is left.
+func (db *DB) recountHeard(ctx context.Context, cluster string) error {
+	args := Args{"cluster": cluster}
+	if err := db.Exec(ctx, "DELETE FROM heard_nodes WHERE cluster = @cluster", args); err != nil {
+		return err
+	}
+	return db.Exec(ctx, `INSERT INTO heard_nodes (cluster, node, first_seen, last_seen, kernel)
+		SELECT cluster, node, min(first_seen), max(last_seen), max(kernel_minutes) != 0
+		FROM stored_coverage WHERE cluster = @cluster GROUP BY cluster, node`, args)
 }
 
 func (db *DB) recordRemoval(ctx context.Context, cluster string) error {

@@ -82,12 +82,18 @@ func (c Clerk) Explain(ctx context.Context, run schemas.Run) (verdict.Finding, e
 	}
 	cases := []*verdict.Case{k}
 	q := c.queryFor(cases)
-	roll, err := c.roll(ctx, q)
-	if err != nil {
-		return verdict.Finding{}, fmt.Errorf("reading coverage: %w", err)
-	}
-	active, err := c.gather(ctx, q, cases)
-	if err != nil {
+	var roll Roll
+	var active activity
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		roll, err = c.roll(ctx, q)
+		return err
+	})
+	group.Go(func() (err error) {
+		active, err = c.gather(ctx, q, cases, c.storedHistory)
+		return err
+	})
+	if err := group.Wait(); err != nil {
 		return verdict.Finding{}, err
 	}
 	k.Presence = active.presences(roll, &run, nil)
@@ -108,7 +114,7 @@ func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit f
 	if len(cases) == 0 {
 		return nil
 	}
-	active, err := c.gather(ctx, c.queryFor(cases), cases)
+	active, err := c.gather(ctx, c.queryFor(cases), cases, c.history)
 	if err != nil {
 		return err
 	}
@@ -125,7 +131,7 @@ func (c Clerk) Judge(ctx context.Context, roll Roll, runs []schemas.Run, visit f
 }
 
 // gather fills in all but the cases' Presence, which is too large to hold for many at once.
-func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case) (active activity, err error) {
+func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case, history func(context.Context, query, []*verdict.Case) error) (active activity, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	read := func(what string, fill func() error) {
 		group.Go(func() error {
@@ -143,7 +149,7 @@ func (c Clerk) gather(ctx context.Context, q query, cases []*verdict.Case) (acti
 		return c.neighbours(ctx, q, cases)
 	})
 	read("steps", func() error { return c.steps(ctx, q, cases) })
-	read("the runs that ended around then", func() error { return c.history(ctx, q, cases) })
+	read("the runs that ended around then", func() error { return history(ctx, q, cases) })
 	read("coverage", func() (err error) {
 		active, err = c.activity(ctx, q, cases)
 		return err

@@ -104,6 +104,25 @@ func (c Clerk) history(ctx context.Context, q query, cases []*verdict.Case) erro
 	return nil
 }
 
+// storedHistory is history for one case, from its stored verdict if it has one. That spares reading
+// every run of half a day.
+func (c Clerk) storedHistory(ctx context.Context, q query, cases []*verdict.Case) error {
+	run := &cases[0].Run
+	if run.State != schemas.StateFailed {
+		return nil
+	}
+	stored, err := store.Select[verdict.History](ctx, c.DB, "SELECT "+store.Columns[verdict.History]()+`
+		FROM stored_verdicts FINAL WHERE cluster = @cluster AND job_id = @job AND run_id = @run AND last_seen = @end AND NOT deleted`,
+		store.Args{"cluster": run.Cluster, "job": run.JobID, "run": run.RunID, "end": run.LastSeen})
+	if err != nil {
+		return err
+	} else if len(stored) == 0 {
+		return c.history(ctx, q, cases)
+	}
+	cases[0].History = stored[0]
+	return nil
+}
+
 // steps gives each case its steps that did not succeed.
 func (c Clerk) steps(ctx context.Context, q query, cases []*verdict.Case) error {
 	byRun, jobIDs := map[string]*verdict.Case{}, make([]string, len(cases))

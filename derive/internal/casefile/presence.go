@@ -37,8 +37,8 @@ func (c Clerk) roll(ctx context.Context, q query) (Roll, error) {
 	roll := Roll{c.Topology, map[string]heard{}}
 	err := store.Each(ctx, c.DB, `
 		SELECT node, toDateTime64(min(first_seen), 6, 'UTC') AS first, toDateTime64(max(last_seen), 6, 'UTC') AS last,
-			toBool(max(kernel_minutes) != 0) AS kernel
-		FROM stored_coverage WHERE cluster = @cluster AND `+q.onNodes("node")+` GROUP BY node`, q.args(nil),
+			toBool(max(h.kernel)) AS kernel
+		FROM heard_nodes AS h WHERE cluster = @cluster AND `+q.onNodes("node")+` GROUP BY node`, q.args(nil),
 		func(h heard) error {
 			for _, place := range holders(c.Topology, h.Node) {
 				all, known := roll.nodes[place]

@@ -14,24 +14,26 @@ import (
 
 // row is a row of the verdicts table.
 type row struct {
-	Cluster      string             `ch:"cluster"`
-	JobID        string             `ch:"job_id"`
-	RunID        string             `ch:"run_id"`
-	Verdict      schemas.Verdict    `ch:"verdict"`
-	Confidence   schemas.Confidence `ch:"confidence"`
-	Reason       string             `ch:"reason"`
-	Effect       schemas.Effect     `ch:"effect"`
-	IncidentID   string             `ch:"incident_id"`
-	FaultNodes   []string           `ch:"fault_nodes"`
-	FaultType    string             `ch:"fault_type"`
-	PointsTo     schemas.Verdict    `ch:"points_to"`
-	User         string             `ch:"user"`
-	Start        *time.Time         `ch:"start"`
-	LastSeen     time.Time          `ch:"last_seen"`
-	NodeSeconds  float64            `ch:"node_seconds"`
-	AwaitedNode  string             `ch:"awaited_node"`
-	AwaitedHeard uint8              `ch:"awaited_heard"`
-	Version      uint64             `ch:"version"`
+	verdict.History
+	Cluster       string             `ch:"cluster"`
+	JobID         string             `ch:"job_id"`
+	RunID         string             `ch:"run_id"`
+	Verdict       schemas.Verdict    `ch:"verdict"`
+	Confidence    schemas.Confidence `ch:"confidence"`
+	Reason        string             `ch:"reason"`
+	Effect        schemas.Effect     `ch:"effect"`
+	IncidentID    string             `ch:"incident_id"`
+	FaultNodes    []string           `ch:"fault_nodes"`
+	FaultType     string             `ch:"fault_type"`
+	FaultSeverity schemas.Severity   `ch:"fault_severity"`
+	PointsTo      schemas.Verdict    `ch:"points_to"`
+	User          string             `ch:"user"`
+	Start         *time.Time         `ch:"start"`
+	LastSeen      time.Time          `ch:"last_seen"`
+	NodeSeconds   float64            `ch:"node_seconds"`
+	AwaitedNode   string             `ch:"awaited_node"`
+	AwaitedHeard  uint8              `ch:"awaited_heard"`
+	Version       uint64             `ch:"version"`
 }
 
 // mark is how far the verdicts have caught up with the tables that derive writes before them.
@@ -200,9 +202,10 @@ func (u *updater) row(run *schemas.Run, f verdict.Finding) row {
 		Cluster: run.Cluster, JobID: run.JobID, RunID: run.RunID, Verdict: f.Verdict, Confidence: f.Confidence,
 		Reason: f.Reason, Effect: f.Effect, IncidentID: f.IncidentID, FaultNodes: f.FaultNodes, PointsTo: f.PointsTo,
 		User: run.User, Start: run.Start, LastSeen: run.LastSeen, AwaitedNode: f.Awaits, Version: u.pass.Version,
+		History: f.History,
 	}
 	if len(f.Evidence) > 0 {
-		r.FaultType = f.Evidence[0].Type
+		r.FaultType, r.FaultSeverity = f.Evidence[0].Type, f.Evidence[0].Severity
 	}
 	if run.Start != nil && !run.NeverRan {
 		r.NodeSeconds = float64(*run.NodeCount) * max(0, run.LastSeen.Sub(*run.Start).Seconds())

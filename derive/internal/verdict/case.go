@@ -124,6 +124,7 @@ type Finding struct {
 	FaultNodes []string
 	// PointsTo is the verdict that the fate of other runs suggests, if any.
 	PointsTo schemas.Verdict
+	History  History
 
 	// FailedStep is the step that failed first, if the run failed.
 	FailedStep string

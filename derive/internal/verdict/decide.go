@@ -12,7 +12,7 @@ import (
 func Decide(c *Case) Finding {
 	hearing := c.hearing()
 	f := c.decide(hearing)
-	f.Hearing = hearing
+	f.Hearing, f.History = hearing, c.History
 	if step, ok := firstFailed(c.Steps); ok && NeedsEvidence(&c.Run) && !Ended(c.Run.State) {
 		f.FailedStep = step.Name
 	}

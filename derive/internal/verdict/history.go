@@ -42,12 +42,14 @@ type Peer struct {
 // History is what the fate of other runs says about a failure. Its counts include the run itself.
 type History struct {
 	// Elsewhere counts the disjoint sets of nodes on which the user's job of this name failed this way.
-	Elsewhere int
+	Elsewhere uint32 `ch:"failed_elsewhere"`
 	// Node failed all NodeRuns small runs that it was given, which belong to NodeUsers users.
-	Node                string
-	NodeRuns, NodeUsers int
+	Node      string `ch:"suspect_node"`
+	NodeRuns  uint32 `ch:"suspect_runs"`
+	NodeUsers uint32 `ch:"suspect_users"`
 	// Together runs, of TogetherUsers users, died at the same moment.
-	Together, TogetherUsers int
+	Together      uint32 `ch:"died_together"`
+	TogetherUsers uint32 `ch:"died_together_users"`
 }
 
 // Peers answers questions about the runs that ended in some period.
@@ -99,20 +101,20 @@ func (ps *Peers) History(run *schemas.Run) History {
 	all, failed := len(within(ps.all, end, Memory)), len(within(ps.failed, end, Memory))
 	for _, node := range run.Nodes[:min(len(run.Nodes), SmallRun)] {
 		runs := within(ps.byNode[node], end, Memory)
-		if len(runs) <= h.NodeRuns || slices.ContainsFunc(runs, func(p *Peer) bool { return !p.Failed }) {
+		if len(runs) <= int(h.NodeRuns) || slices.ContainsFunc(runs, func(p *Peer) bool { return !p.Failed }) {
 			continue
 		}
 		// One user's failures go together, so each user counts once.
 		rate := float64(failed-len(runs)+1) / float64(all-len(runs)+2)
 		if n := users(runs); n >= minUsers && math.Pow(rate, float64(n)) < nodeChance {
-			h.Node, h.NodeRuns, h.NodeUsers = node, len(runs), n
+			h.Node, h.NodeRuns, h.NodeUsers = node, uint32(len(runs)), uint32(n)
 		}
 	}
 
 	deaths := within(ps.failed, end, together)
 	expected := float64(failed-len(deaths)+1) * float64(together) / float64(Memory)
 	if n := users(deaths); n > minUsers && poissonTail(n-1, expected) < momentChance && disjointSets(deaths) > 1 {
-		h.Together, h.TogetherUsers = len(deaths), n
+		h.Together, h.TogetherUsers = uint32(len(deaths)), uint32(n)
 	}
 	return h
 }
@@ -138,9 +140,8 @@ func users(peers []*Peer) int {
 // outweigh an old fault.
 const enoughSets, manySets = 3, 6
 
-func disjointSets(peers []*Peer) int {
+func disjointSets(peers []*Peer) (sets uint32) {
 	var used []string
-	sets := 0
 	for i := 0; i < len(peers) && sets < manySets; i += 1 + len(peers)/sample {
 		nodes := peers[i].Nodes
 		if len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n string) bool { return slices.Contains(used, n) }) {

@@ -66,6 +66,11 @@ func findRuns(ctx context.Context, e *env.Env, args store.Args, isParent bool) (
 }
 
 func summarise(ctx context.Context, e *env.Env, args store.Args) ([]api.VerdictCount, error) {
+	// Few ids are an array's, and this finds that out for a fraction of the cost.
+	const hasTasks = "SELECT 1 FROM stored_jobs WHERE cluster = @cluster AND parent_id = @id LIMIT 1"
+	if found, err := store.One[uint8](ctx, e.DB, hasTasks, args); err != nil || found == 0 {
+		return []api.VerdictCount{}, err
+	}
 	counts, err := store.Select[api.VerdictCount](ctx, e.DB, `
 		SELECT verdict, count() AS runs, arrayDistinct(arrayMap(t -> t.2, groupArraySorted(10)((length(job_id), job_id)))) AS job_ids,
 			argMin(reason, (length(job_id), job_id, last_seen)) AS first_reason

@@ -97,28 +97,33 @@ func addEvents(ctx context.Context, e *env.Env, run *api.JobRun) error {
 	if run.Start == nil || len(run.Nodes) == 0 {
 		return nil
 	}
+	// Many names take the server longer to parse than the other nodes' events take to send.
+	const mostNames = 4096
 	scope, message := e.Site.Topology.Scope(run.Nodes), retelling(ctx, e, run)
-	where := scope.Condition("node")
+	// Schedulers cut times to the second.
+	args := store.Args{"cluster": run.Cluster, "since": *run.Start, "until": run.LastSeen.Add(time.Second), "own_ids": ids(run)}
+	where, forRetelling := "", ""
+	if len(run.Nodes) <= mostNames {
+		where, args["scope_names"], args["scope_within"] = " AND "+scope.Condition("node"), scope.Names, scope.Within
+	}
 	if !api.CallerOf(ctx).SeesAll() {
 		where += " AND " + env.NotOthers
+		forRetelling = `, toString(argMin(rule, place)) AS first_rule, argMin(job_id, place) AS first_job, argMin(attrs['code'], place) AS first_code`
 	}
 	return store.Each(ctx, e.DB, `
-		WITH (ts, line, stream) AS place
+		WITH bitShiftLeft(toInt128(toUnixTimestamp64Micro(ts)), 64) + bitShiftLeft(line, 16) + stream % 65536 AS place
 		SELECT node, type, severity, blame, device, recovery, min(ts) AS first, max(ts) AS last, sum(count) AS faults,
-			argMin(message, place) AS first_message, toString(argMin(rule, place)) AS first_rule,
-			argMin(job_id, place) AS first_job, argMin(attrs['code'], place) AS first_code
-		FROM ras_events WHERE cluster = @cluster AND ts >= @since AND ts < @until AND `+where+`
+			argMin(message, place) AS first_message`+forRetelling+`
+		FROM ras_events WHERE cluster = @cluster AND ts >= @since AND ts < @until`+where+`
 		GROUP BY node, type, severity, blame, device, recovery ORDER BY first, node, type, severity, device, blame, recovery`,
-		store.Args{
-			// Schedulers cut times to the second.
-			"cluster": run.Cluster, "since": *run.Start, "until": run.LastSeen.Add(time.Second),
-			"scope_names": scope.Names, "scope_within": scope.Within, "own_ids": ids(run),
-		}, func(f foldedEvent) error {
-			f.Message = message(schemas.Event{
-				Type: f.Type, Blame: f.Blame, Recovery: f.Recovery, Message: f.Message,
-				Rule: f.Rule, JobID: f.JobID, Attrs: map[string]string{"code": f.Code},
-			})
-			run.Events = append(run.Events, f.JobEvent)
+		args, func(f foldedEvent) error {
+			if scope.Contains(f.Node) {
+				f.Message = message(schemas.Event{
+					Type: f.Type, Blame: f.Blame, Recovery: f.Recovery, Message: f.Message,
+					Rule: f.Rule, JobID: f.JobID, Attrs: map[string]string{"code": f.Code},
+				})
+				run.Events = append(run.Events, f.JobEvent)
+			}
 			return nil
 		})
 }

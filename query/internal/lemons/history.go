@@ -7,6 +7,7 @@ package lemons
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -56,8 +57,9 @@ type fault struct {
 
 func (r *run) seconds() int64 { return max(r.end-r.start, 1) }
 
-// hours is the run's share of each node's time. A node breaks no more often for being shared.
-func (r *run) hours() float64 { return float64(r.seconds()) / 3600 / r.crowd }
+// hours is the run's share of the wear on each node. Some faults come with time, however many runs
+// share the node, and others with work, so this lies between the two.
+func (r *run) hours() float64 { return float64(r.seconds()) / 3600 / math.Sqrt(r.crowd) }
 
 // sizeClass puts 1 node, 2, 3 to 4, 5 to 8 and so on in classes of their own.
 func (r *run) sizeClass() int32 { return int32(bits.Len(uint(len(r.nodes) - 1))) }

@@ -12,12 +12,14 @@ import (
 
 // allocationsQuery sends each distinct node list once, with its runs packed into one string.
 // Names that are only compared go as hashes. Only the verdicts of runs that died are joined.
+// A doubtful node fault is no kill: a node that often logs harmless errors meets many users' bugs by chance.
 // Runs with no end are left out: in a dump that was copied, they seem to last until the day of the copy.
 const allocationsQuery = `
 	WITH multiIf(
 		j.state IN ('completed', 'timeout'), @survived,
 		v.points_to = 'shared_fault', @censored,
-		v.verdict = 'node_fault', @killed,
+		v.verdict = 'node_fault' AND (v.confidence = 'high' OR v.fault_severity = 'fatal' AND v.points_to != 'application'), @killed,
+		v.verdict = 'node_fault', @censored,
 		v.verdict != '' AND j.state = 'failed', @failed,
 		@censored)::UInt8 AS outcome
 	SELECT
@@ -29,7 +31,7 @@ const allocationsQuery = `
 			if(outcome IN (@failed, @killed), j.job_id, ''), v.culprit_list, v.incident_id, v.fault_type))) AS runs
 	FROM jobs AS j
 	LEFT ANY JOIN (
-		SELECT run_id, verdict, points_to, incident_id, fault_type, arrayStringConcat(fault_nodes, '\n') AS culprit_list
+		SELECT run_id, verdict, confidence, fault_severity, points_to, incident_id, fault_type, arrayStringConcat(fault_nodes, '\n') AS culprit_list
 		FROM verdicts
 		WHERE cluster = @cluster AND last_seen >= @since AND last_seen < @until AND verdict IN ('node_fault', 'application', 'unknown')
 	) AS v ON v.run_id = j.run_id

@@ -116,12 +116,12 @@ func TestNodesThatAlwaysRunTogetherAreRivals(t *testing.T) {
 	}
 }
 
-func TestSharingANodeDoesNotRaiseItsExpectedFaults(t *testing.T) {
+func TestFourRunsAtOnceOnlyDoubleANodesExpectedFaults(t *testing.T) {
 	h, whole := &history{}, run{start: 0, end: 10 * hour}
 	h.add([]int32{h.nodes.number("whole")}, whole)
 	h.add([]int32{h.nodes.number("shared")}, whole, whole, whole, whole)
 	nodes := h.byNode()
-	if h.expectFaults(nodes); math.Abs(nodes[0].expectedFaults-nodes[1].expectedFaults) > 1e-9 {
+	if h.expectFaults(nodes); math.Abs(2*nodes[0].expectedFaults-nodes[1].expectedFaults) > 1e-9 {
 		t.Errorf("expected %v alone and %v shared", nodes[0].expectedFaults, nodes[1].expectedFaults)
 	}
 }

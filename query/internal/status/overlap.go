@@ -24,7 +24,7 @@ func Overlap(ctx context.Context, e *env.Env, request api.StatusRequest) (api.Ov
 	// The lines of slurmctld.log are filed under a name that is no node's.
 	logs, err := store.One[extent](ctx, e.DB, `
 		SELECT groupUniqArray(node) AS names, toDateTime64(min(first_seen), 6, 'UTC') AS first, toDateTime64(max(last_seen), 6, 'UTC') AS last
-		FROM stored_coverage WHERE cluster = @cluster AND node != 'slurmctld'`, args)
+		FROM heard_nodes WHERE cluster = @cluster AND node != 'slurmctld'`, args)
 	if err != nil {
 		return api.OverlapAnswer{}, err
 	}

@@ -44,6 +44,23 @@ PARTITION BY toYYYYMM(hour)
 ORDER BY (cluster, hour, node, stream)
 COMMENT 'One row per node and hour in which it was heard';
 
+CREATE TABLE IF NOT EXISTS heard_nodes (
+    cluster LowCardinality(String) COMMENT 'The cluster, as named by --cluster',
+    node String COMMENT 'The node that was heard',
+    first_seen SimpleAggregateFunction(min, DateTime64(6, 'UTC')) COMMENT 'Its first line or heartbeat',
+    last_seen SimpleAggregateFunction(max, DateTime64(6, 'UTC')) COMMENT 'Its last line or heartbeat',
+    kernel SimpleAggregateFunction(max, Bool) COMMENT 'A line of its kernel has arrived'
+)
+ENGINE = AggregatingMergeTree
+ORDER BY (cluster, node)
+SETTINGS index_granularity = 1024
+COMMENT 'Private: all of coverage in one row per node, so that no verdict reads the whole history';
+
+CREATE MATERIALIZED VIEW IF NOT EXISTS coverage_to_heard_nodes TO heard_nodes AS
+SELECT cluster, node, min(c.first_seen) AS first_seen, max(c.last_seen) AS last_seen, toBool(max(kernel_minutes) != 0) AS kernel
+FROM stored_coverage AS c
+GROUP BY cluster, node;
+
 CREATE TABLE IF NOT EXISTS stored_streams (
     cluster LowCardinality(String) COMMENT 'The cluster, as named by --cluster',
     stream UInt64 COMMENT 'The id that the rows of this stream carry',

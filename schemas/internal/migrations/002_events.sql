@@ -33,4 +33,5 @@ PARTITION BY toYYYYMM(ts)
 PRIMARY KEY (cluster, toStartOfHour(ts), node)
 ORDER BY (cluster, toStartOfHour(ts), node, ts, stream, line, part)
 TTL toDateTime(intDiv(version, 1000000)) + INTERVAL 10 YEAR
+SETTINGS index_granularity = 1024
 COMMENT 'One report of a fault, or of a recovery from one';

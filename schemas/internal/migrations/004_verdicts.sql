@@ -9,7 +9,14 @@ CREATE TABLE IF NOT EXISTS stored_verdicts (
     incident_id String COMMENT 'The incident that hurt the run, if known',
     fault_nodes Array(LowCardinality(String)) COMMENT 'The nodes of the run that a node_fault is blamed on, if known',
     fault_type LowCardinality(String) COMMENT 'The type of the event that decides the verdict or stalled the run, if one does',
+    fault_severity LowCardinality(String) COMMENT 'The severity of that event',
     points_to LowCardinality(String) COMMENT 'The verdict that the fate of other runs suggests; empty if none',
+    failed_elsewhere UInt32 COMMENT 'On how many disjoint sets of nodes, up to 6, this user''s jobs of this name failed the same way around then',
+    suspect_node String COMMENT 'A node of the run on which every small run failed around then, if that is unlikely to be chance',
+    suspect_runs UInt32 COMMENT 'How many runs that was',
+    suspect_users UInt32 COMMENT 'How many users they belonged to',
+    died_together UInt32 COMMENT 'How many runs died within a minute, if that is unlikely to be chance; else 0',
+    died_together_users UInt32 COMMENT 'How many users those belonged to',
     user LowCardinality(String) COMMENT 'Who submitted the job',
     start Nullable(DateTime64(6, 'UTC')) COMMENT 'When the run started',
     last_seen DateTime64(6, 'UTC') COMMENT 'The end of the run, or else when it was last seen',
@@ -21,6 +28,7 @@ CREATE TABLE IF NOT EXISTS stored_verdicts (
     INDEX by_last_seen last_seen TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, job_id, run_id)
+SETTINGS index_granularity = 1024
 COMMENT 'Why a run ended';
 
 -- A span is one node's part in the incident. The span_ arrays are parallel.
@@ -54,6 +62,7 @@ CREATE TABLE IF NOT EXISTS stored_incidents (
     deleted UInt8 COMMENT '1 if the incident no longer exists'
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, start, incident_id)
+SETTINGS index_granularity = 1024
 COMMENT 'The many reports of one fault, with its symptoms';
 
 CREATE TABLE IF NOT EXISTS stored_maintenance (
