@@ -2,7 +2,9 @@ package bench
 
 import (
 	"bytes"
+	"crypto/rand"
 	"flag"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,7 +76,13 @@ type services struct {
 
 // withServices stops them before it returns, so that their merges slow no later contestant.
 func withServices(b *testing.B, work func(services)) {
-	s := services{dir: b.TempDir()}
+	dir := b.TempDir()
+	defer os.RemoveAll(dir)
+	withServicesIn(b, dir, work)
+}
+
+func withServicesIn(b *testing.B, dir string, work func(services)) {
+	s := services{dir: dir}
 	var err error
 	s.Services, err = deploy.Attach(b.Context(), deploy.Options{DataDir: s.dir, Kafka: true, ClickHouse: true})
 	must(b, err)
@@ -139,6 +147,26 @@ func (c *child) stop(b *testing.B) (cpu time.Duration, peak float64) {
 		b.Fatalf("%s ended early: %s", c.Path, &c.output)
 	}
 	return c.ProcessState.UserTime() + c.ProcessState.SystemTime(), peak
+}
+
+// server is a running `inquest serve` or `up`.
+type server struct {
+	*child
+	url, token string
+}
+
+func startServer(b *testing.B, inquest string, args ...string) server {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	must(b, err)
+	must(b, free.Close())
+	s, tokenFile := server{url: "http://" + free.Addr().String(), token: rand.Text()}, filepath.Join(b.TempDir(), "token")
+	must(b, os.WriteFile(tokenFile, []byte(s.token), 0o600))
+	s.child = start(b, exec.CommandContext(b.Context(), inquest, append(args, "--listen", free.Addr().String(), "--token-file", tokenFile)...))
+	await(b, "the server", func() bool {
+		conn, err := net.Dial("tcp", free.Addr().String())
+		return err == nil && conn.Close() == nil
+	})
+	return s
 }
 
 func await(b *testing.B, what string, done func() bool) {

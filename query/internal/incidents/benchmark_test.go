@@ -2,11 +2,9 @@ package incidents_test
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"os"
 	"runtime/debug"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,9 +13,9 @@ import (
 	"github.com/inquest-hpc/inquest/deploy/deploytest"
 	"github.com/inquest-hpc/inquest/derive"
 	"github.com/inquest-hpc/inquest/internal/api"
+	"github.com/inquest-hpc/inquest/internal/sim"
 	"github.com/inquest-hpc/inquest/query/internal/env"
 	"github.com/inquest-hpc/inquest/query/internal/incidents"
-	"github.com/inquest-hpc/inquest/query/internal/job"
 	"github.com/inquest-hpc/inquest/query/internal/lemons"
 	"github.com/inquest-hpc/inquest/query/internal/reports"
 	"github.com/inquest-hpc/inquest/schemas"
@@ -25,9 +23,6 @@ import (
 )
 
 func TestMain(m *testing.M) { deploytest.Main(m) }
-
-//go:embed testdata/month.sql
-var monthSQL string
 
 // plainJoin matches every event to the run that was on its node. It joins on the hour as well,
 // with the events as the hash table and without FINAL, which is as fast as it plainly goes.
@@ -50,7 +45,7 @@ func BenchmarkMonth(b *testing.B) {
 	}
 	e := loadMonth(b, days)
 	filter := api.Filter{Cluster: "default"}
-	last := time.Date(2025, 3, 1+days, 0, 0, 0, 0, time.UTC)
+	last := sim.DefaultStart.AddDate(0, 0, days)
 	changed := func(since time.Time) func() (int, error) {
 		return func() (int, error) {
 			for _, kind := range []schemas.ChangeKind{schemas.ChangedEvents, schemas.ChangedLogs} {
@@ -83,18 +78,6 @@ func BenchmarkMonth(b *testing.B) {
 		found, err := incidents.Impact(ctx, e, api.ImpactRequest{Filter: api.Filter{Cluster: "default", Nodes: "cn[10000-10063]"}})
 		return len(found.Runs), err
 	})
-	must(b, e.DB.Exec(ctx, `
-		INSERT INTO stored_jobs (cluster, scheduler, job_id, run_id, user, start, end, last_seen, state, nodes, version)
-		SELECT 'default', 'slurm', 'hero', 'hero', 'user1', @last - INTERVAL 1 DAY, @last, @last, 'failed',
-			arrayMap(i -> concat('cn', toString(10000 + i)), range(65536)), 2`, store.Args{"last": last}))
-	failed, err := store.One[string](ctx, e.DB, "SELECT max(job_id) FROM verdicts WHERE verdict = 'application'", nil)
-	must(b, err)
-	for name, id := range map[string]string{"job-64-nodes": failed, "job-65536-nodes": "hero"} {
-		measure(b, name, join, func() (int, error) {
-			answer, err := job.Explain(api.WithCaller(ctx, api.Caller{Role: api.Staff}), e, api.JobRequest{Cluster: "default", ID: id, Runs: 1})
-			return len(answer.Runs), err
-		})
-	}
 }
 
 func must(tb testing.TB, err error) {
@@ -113,8 +96,8 @@ func loadMonth(b *testing.B, days int) *env.Env {
 	db, err := store.Open(b.Context(), deploytest.ClickHouse(b))
 	must(b, err)
 	b.Cleanup(func() { _ = db.Close() })
-	for statement := range strings.SplitSeq(monthSQL, ";\n") {
-		must(b, db.Exec(b.Context(), statement, store.Args{"days": days}))
+	for _, statement := range sim.HistorySQL() {
+		must(b, db.Exec(b.Context(), statement, store.Args{"days": days, "nodes": 16384, "start": sim.DefaultStart.Unix()}))
 	}
 	return &env.Env{DB: db, Site: &schemas.Site{Zone: time.UTC}}
 }
