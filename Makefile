@@ -1,13 +1,17 @@
+ARCHES ?= amd64 arm64
 BENCH ?= .
 FUZZ_TIME ?= 30s
 
-.PHONY: help build check vet lint test bench fuzz docs
+.PHONY: help build dist check vet lint test bench fuzz docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build inquest and inquest-collect into bin
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+dist: ## Build debs, rpms and tars for each of ARCHES into dist
+	deploy/package/build.sh $(ARCHES)
 
 check: vet lint test ## Run everything that CI runs
 
