@@ -13,7 +13,6 @@ import (
 
 // Once brings the derived tables up to date with every change recorded so far.
 func Once(ctx context.Context, db *store.DB, site *schemas.Site) error {
-	version := uint64(time.Now().UnixMicro())
 	pending, err := db.PendingChanges(ctx)
 	if err != nil {
 		return fmt.Errorf("reading what changed: %w", err)
@@ -21,6 +20,8 @@ func Once(ctx context.Context, db *store.DB, site *schemas.Site) error {
 	if len(pending) == 0 {
 		return nil
 	}
+	// Taken after the changes are read, so that of two passes that overlap, the one that wins has seen their rows.
+	version := uint64(time.Now().UnixMicro())
 	if ctx, err = db.CatchUp(ctx); err != nil {
 		return fmt.Errorf("bringing the cluster's hosts level: %w", err)
 	}

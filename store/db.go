@@ -87,7 +87,7 @@ func (db *DB) Export(ctx context.Context, format, query string) (io.ReadCloser, 
 		settings["readonly"] = 1
 	}
 	if readOnly != 1 && db.cluster != nil {
-		settings[productMode] = "global"
+		settings[globalSubqueries] = 1
 	}
 	return db.conn.QueryFormat(clickhouse.Context(ctx, clickhouse.WithSettings(settings)), format, query)
 }

@@ -12,7 +12,7 @@ import (
 func (db *DB) ExportTable(ctx context.Context, query string, args Args) (io.ReadCloser, error) {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
 		"readonly": 2, "max_query_size": 256 << 20, "date_time_output_format": "iso", "output_format_json_quote_64bit_integers": 0,
-		productMode: "global",
+		globalSubqueries: 1,
 	}))
 	return db.conn.QueryFormat(ctx, "JSONCompact", query, args.bound()...)
 }

@@ -90,14 +90,7 @@ func (d destination) createCluster(ctx context.Context, hosts []*DB) error {
 		return err
 	}
 	args := Args{"database": layout.Database, "name": layout.Cluster, "weights": layout.Weights, "replicated": layout.Replicated}
-	err = onEach(hosts, func(host *DB) error {
-		alone, err := One[uint64](ctx, host, "SELECT count() FROM system.tables WHERE database = @database AND name = 'stored_logs' AND engine != 'Distributed'", args)
-		if alone > 0 {
-			return fmt.Errorf("database %s was made for a single server: move it into a new database with inquest backup and inquest restore", layout.Database)
-		}
-		return err
-	})
-	if err != nil {
+	if err := checkUnused(ctx, hosts, layout); err != nil {
 		return err
 	}
 	return onEach(hosts, func(host *DB) error {
@@ -108,4 +101,30 @@ func (d destination) createCluster(ctx context.Context, hosts []*DB) error {
 			(SELECT @name AS name, CAST(@weights, 'Array(UInt32)') AS weights, toBool(@replicated) AS replicated)
 			COMMENT 'Private: the cluster that the tables were made for'`, args)
 	})
+}
+
+// checkUnused refuses to set up a database that holds rows which the cluster would not show.
+func checkUnused(ctx context.Context, hosts []*DB, layout sharding.Layout) error {
+	having := func(table string) (found []string, err error) {
+		for _, host := range hosts {
+			n, err := One[uint64](ctx, host, "SELECT count() FROM system.tables WHERE database = @database AND name = @table", Args{"database": layout.Database, "table": table})
+			if err != nil {
+				return nil, host.failed(err)
+			} else if n > 0 {
+				found = append(found, host.address)
+			}
+		}
+		return found, nil
+	}
+	// In this order, another process that is setting it up now cannot be taken for either mistake.
+	migrated, migratedErr := having("migrations")
+	spread, err := having("cluster_layout")
+	if err := errors.Join(migratedErr, err); err != nil || len(migrated) == 0 {
+		return err
+	} else if len(spread) == 0 {
+		return fmt.Errorf("database %s at %s was made for a single server: move it into a new database with inquest backup and inquest restore", layout.Database, migrated[0])
+	} else if len(spread) < len(hosts) && !layout.Replicated {
+		return fmt.Errorf("database %s is only on %v, so a shard has lost its rows: restore a backup into a new database", layout.Database, spread)
+	}
+	return nil
 }

@@ -28,8 +28,9 @@ func (a Args) bound() []any {
 	return bound
 }
 
-// productMode, at "global", lets a query of a sharded table hold a subquery of another.
-const productMode = "distributed_product_mode"
+// globalSubqueries has a cluster work out each subquery once, and send the result to the shards.
+// Without it, one that reads a sharded table or a view with parameters is refused.
+const globalSubqueries = "prefer_global_in_and_join"
 
 func withSettings(ctx context.Context) context.Context {
 	return clickhouse.Context(ctx, clickhouse.WithSettings(usualSettings()))
@@ -55,7 +56,7 @@ func usualSettings() clickhouse.Settings {
 		"distributed_foreground_insert":      1,
 		"parallel_distributed_insert_select": 0,
 		"skip_unavailable_shards":            0,
-		productMode:                          "global",
+		globalSubqueries:                     1,
 		// Writing and reading then choose the same replica of a shard.
 		"load_balancing": "in_order",
 		"alter_sync":     2,

@@ -8,11 +8,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/inquest-hpc/inquest/deploy"
+	"github.com/inquest-hpc/inquest/deploy/deploytest"
 	"github.com/inquest-hpc/inquest/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	deploy.RunChild()
+	deploytest.RunChild()
 	testscript.Main(m, map[string]func(){"inquest": main})
 }
 

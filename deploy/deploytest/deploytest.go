@@ -33,10 +33,15 @@ var shared struct {
 	databases  atomic.Int64
 }
 
-// Main runs a package's tests, removes the ClickHouse server that they shared, and exits.
-func Main(m *testing.M) {
+// RunChild takes the place of Main in a package that has no need of the shared server.
+func RunChild() {
 	deploy.RunChild()
 	shared.mainCalled = true
+}
+
+// Main runs a package's tests, removes the ClickHouse server that they shared, and exits.
+func Main(m *testing.M) {
+	RunChild()
 	code := m.Run()
 	if shared.process != nil {
 		discard(shared.process)

@@ -68,8 +68,9 @@ func Step(ctx context.Context, p *pass.Pass) error {
 
 // rollDay takes rows of one day, in order of hour.
 func rollDay(ctx context.Context, p *pass.Pass, hours []store.MetricHour) error {
+	// The pass's own version is older than the reading of these hours, and could lose to a pass that missed them.
 	args := store.Args{
-		"cluster": p.Cluster, "version": p.Version, "day": hours[0].Hour.Truncate(day),
+		"cluster": p.Cluster, "version": uint64(time.Now().UnixMicro()), "day": hours[0].Hour.Truncate(day),
 		"since": hours[0].Hour, "until": hours[len(hours)-1].Hour.Add(time.Hour),
 	}
 	for _, statement := range []string{

@@ -46,7 +46,7 @@ func Find(ctx context.Context, e *env.Env, request api.EventsRequest) ([]schemas
 		args["gap"] = int64(request.Seconds * 1e6)
 	}
 	events, err := store.Select[schemas.Event](ctx, e.DB, "SELECT "+store.Columns[schemas.Event]()+" FROM ras_events WHERE "+where+
-		" ORDER BY ts DESC, stream DESC, line DESC LIMIT @limit", args)
+		" ORDER BY ts DESC, stream DESC, line DESC, node DESC, part DESC LIMIT @limit", args)
 	if own, _ := args["own_ids"].([]string); !seesAll {
 		for i, event := range events {
 			events[i] = e.Retell(event, own)

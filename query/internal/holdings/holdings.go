@@ -26,6 +26,7 @@ const (
 // A wild clock's rows are left out. So is the sighting of an unfinished job, unless a collector
 // runs: a file dates that by its own time, which copying it renews. Coverage is read only at its
 // ends, since it has a row for each node and hour.
+// A cluster refuses a union directly inside IN.
 const spans = `
 	SELECT 'jobs' AS kind, toDateTime64(min(least(ifNull(start, latest), latest)), 6, 'UTC') AS first, toDateTime64(max(latest), 6, 'UTC') AS last
 	FROM (
@@ -35,10 +36,10 @@ const spans = `
 	WHERE latest < @horizon
 	UNION ALL
 	SELECT 'logs', toDateTime64(min(first_seen), 6, 'UTC'), toDateTime64(max(last_seen), 6, 'UTC')
-	FROM stored_coverage WHERE cluster = @cluster AND hour IN (
+	FROM stored_coverage WHERE cluster = @cluster AND hour IN (SELECT hour FROM (
 		(SELECT hour FROM stored_coverage WHERE cluster = @cluster ORDER BY cluster, hour LIMIT 1)
 		UNION ALL
-		(SELECT hour FROM stored_coverage WHERE cluster = @cluster AND hour < @horizon ORDER BY cluster DESC, hour DESC LIMIT 1))`
+		(SELECT hour FROM stored_coverage WHERE cluster = @cluster AND hour < @horizon ORDER BY cluster DESC, hour DESC LIMIT 1)))`
 
 type span struct {
 	Kind  string    `ch:"kind"`

@@ -2,4 +2,4 @@
 SELECT ts, node, program, message
 FROM logs
 WHERE cluster = @cluster AND ts >= @since AND ts < @until AND hasAllTokens(lower(message), lower(arrayStringConcat(@words, ' ')))
-ORDER BY ts DESC, node LIMIT 1000
+ORDER BY ts DESC, node, stream, line DESC LIMIT 1000
