@@ -17,13 +17,9 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
-	"github.com/xdg-go/scram"
 
 	"github.com/inquest-hpc/inquest/internal/credentials"
 )
-
-// User is the name that every collector logs in with.
-const User = "collector"
 
 // Keys are the gateway's own certificate authority, and the collectors' password.
 type Keys struct {
@@ -33,7 +29,7 @@ type Keys struct {
 	authority *tls.Certificate
 	// serverKey never leaves the process.
 	serverKey *ecdsa.PrivateKey
-	logins    *scram.Server
+	logins    logins
 }
 
 // LoadKeys reads a folder's keys, and makes those that it lacks.
@@ -55,7 +51,7 @@ func LoadKeys(dir string) (k *Keys, err error) {
 	if k.serverKey, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
 		return nil, err
 	}
-	k.logins, err = loginServer(k.PasswordFile)
+	k.logins, err = loadLogins(k.PasswordFile)
 	return k, err
 }
 
@@ -113,27 +109,4 @@ func (k *Keys) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error)
 	}
 	cert, err := x509.CreateCertificate(rand.Reader, template, k.authority.Leaf, k.serverKey.Public(), k.authority.PrivateKey)
 	return &tls.Certificate{Certificate: [][]byte{cert}, PrivateKey: k.serverKey}, err
-}
-
-func loginServer(passwordFile string) (*scram.Server, error) {
-	// iterations is the least that Kafka's clients accept.
-	const iterations = 4096
-	password, err := credentials.Read(passwordFile)
-	if err != nil {
-		return nil, err
-	}
-	client, err := scram.SHA256.NewClient(User, password, "")
-	if err != nil {
-		return nil, errors.New(passwordFile + " holds characters that a password may not") // The library's error quotes it.
-	}
-	stored, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: iterations})
-	if err != nil {
-		return nil, err
-	}
-	return scram.SHA256.NewServer(func(user string) (scram.StoredCredentials, error) {
-		if user != User {
-			return scram.StoredCredentials{}, errors.New("unknown user")
-		}
-		return stored, nil
-	})
 }

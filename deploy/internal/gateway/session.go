@@ -3,7 +3,6 @@ package gateway
 import (
 	"crypto/tls"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -12,11 +11,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/xdg-go/scram"
 )
 
 const (
-	mechanism = "SCRAM-SHA-256"
 	sizeBytes = 4
 	// The limits on a request before and after logging in. The second has room for a full batch.
 	mostLoginBytes   = 4 << 10
@@ -110,41 +107,6 @@ func (s *session) answer(to request, response kmsg.Response) error {
 	binary.BigEndian.PutUint32(frame, uint32(len(frame)-sizeBytes))
 	_, err := s.client.Write(frame)
 	return err
-}
-
-// logIn returns nil once the client has proved that it knows the password.
-func (s *session) logIn() error {
-	var login *scram.ServerConversation
-	for login == nil || !login.Valid() {
-		r, err := s.next(mostLoginBytes)
-		if err != nil {
-			return err
-		}
-		var refusal error
-		response := r.ResponseKind()
-		switch answer := response.(type) {
-		case *kmsg.SASLHandshakeResponse:
-			login, answer.SupportedMechanisms = s.Keys.logins.NewConversation(), []string{mechanism}
-			if r.Request.(*kmsg.SASLHandshakeRequest).Mechanism != mechanism {
-				answer.ErrorCode, refusal = kerr.UnsupportedSaslMechanism.Code, errors.New("it does not log in with "+mechanism)
-			}
-		case *kmsg.SASLAuthenticateResponse:
-			if login == nil {
-				return errors.New("it named no way of logging in")
-			}
-			challenge, err := login.Step(string(r.Request.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes))
-			if answer.SASLAuthBytes = []byte(challenge); err != nil {
-				refusal = errors.New("wrong user or password")
-				answer.ErrorCode, answer.ErrorMessage = kerr.SaslAuthenticationFailed.Code, new(refusal.Error())
-			}
-		default:
-			return errors.New("it did not log in")
-		}
-		if err := errors.Join(refusal, s.answer(r, response)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // relay passes on one request and its response.
