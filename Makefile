@@ -1,8 +1,10 @@
 ARCHES ?= amd64 arm64
 BENCH ?= .
 FUZZ_TIME ?= 30s
+FAULT_SEED ?= 1
+FAULT_ROUNDS ?= 10
 
-.PHONY: help build dist check vet lint test bench fuzz docs
+.PHONY: help build dist check vet lint test bench fuzz faults docs
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +35,10 @@ fuzz: ## Run each fuzz target for FUZZ_TIME
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) $$package; \
 		done; \
 	done
+
+faults: ## Run the long fault suite of docs/faults.md, as root
+	INQUEST_TEST_ALL=1 go test ./cmd/inquest -run '^TestFaults$$' -v -count 1 -timeout 0 \
+		-faults.seed $(FAULT_SEED) -faults.rounds $(FAULT_ROUNDS) -faults.hold 30s
 
 docs: ## Regenerate docs/tables.md from the schema
 	go test ./store -run TestTablesPage -update-tables-page

@@ -112,6 +112,9 @@ func (b *Bus) member(ctx context.Context, group Group, work func(context.Context
 		ID: group.Name, Brokers: b.brokers, Dialer: b.dialer(), Topics: topics(group.Kinds),
 		StartOffset: kafka.FirstOffset, WatchPartitionChanges: true,
 		HeartbeatInterval: time.Second, SessionTimeout: 10 * time.Second, JoinGroupBackoff: retryPause,
+		// A broker can hold a join for two rebalances, waiting for a dead member. A client that gave up
+		// sooner would leave another such member behind, and the group might never settle.
+		RebalanceTimeout: 10 * time.Second, Timeout: 15 * time.Second,
 	})
 	if err != nil {
 		return err
