@@ -23,7 +23,7 @@ type actingSite struct {
 	dir string
 }
 
-func newActingSite(t *testing.T, policy string, options slurmtest.Options) actingSite {
+func newActingSite(t testing.TB, policy string, options slurmtest.Options) actingSite {
 	s := actingSite{slurmSite{t, slurmtest.Start(t, options), t.TempDir()}, t.TempDir()}
 	s.must(os.Mkdir(s.path("journal"), 0o700))
 	s.write("messages", "")

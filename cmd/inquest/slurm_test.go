@@ -19,7 +19,7 @@ import (
 
 // slurmSite is a data folder that watches a real Slurm.
 type slurmSite struct {
-	t       *testing.T
+	t       testing.TB
 	cluster *slurmtest.Cluster
 	data    string
 }

@@ -44,8 +44,7 @@ func (h Hands) Do(ctx context.Context, order decide.Order, node slurm.Node) sche
 		case schemas.ActionResume:
 			err = h.resume(ctx, &a, node, order.Holder)
 		case schemas.ActionCheck:
-			a.Detail = "asked; see inquest check results --request " + a.ID
-			err = h.Checker.RequestCheck(ctx, schemas.CheckRequest{ID: a.ID, Cluster: a.Cluster, Nodes: a.Node, Name: a.Target, Expires: a.Time.Add(requestLife)})
+			a.Detail, err = "asked; see inquest check results --request "+a.ID, h.check(ctx, &a)
 		case schemas.ActionProgram:
 			a.Detail, err = run(ctx, order.Step, order.Notice)
 		default:
@@ -104,6 +103,13 @@ func (h Hands) look(ctx context.Context, node slurm.Node) (_ slurm.Node, err err
 
 // plainName cannot be taken for an option, a path or a host list.
 var plainName = regexp.MustCompile(`^(\w[\w.:-]*)?$`)
+
+func (h Hands) check(ctx context.Context, a *schemas.Action) error {
+	if !plainName.MatchString(a.Node) {
+		return fmt.Errorf("%.80q is no plain host name, so it cannot be asked", a.Node)
+	}
+	return h.Checker.RequestCheck(ctx, schemas.CheckRequest{ID: a.ID, Cluster: a.Cluster, Nodes: a.Node, Name: a.Target, Expires: a.Time.Add(requestLife)})
+}
 
 func run(ctx context.Context, step policy.Step, n decide.Notice) (detail string, err error) {
 	if !plainName.MatchString(n.Node) && slices.ContainsFunc(step.Argv, func(arg string) bool { return strings.Contains(arg, "{node}") }) {

@@ -56,6 +56,13 @@ func TestAProgramGetsArgumentsAndJSON(t *testing.T) {
 	}
 }
 
+func TestAHostListInALogAsksNoNodeForACheck(t *testing.T) {
+	order := decide.Order{Action: schemas.Action{Kind: schemas.ActionCheck, Node: "cn[1-999]"}}
+	if a := (Hands{}).Do(t.Context(), order, slurm.Node{}); a.Outcome != schemas.OutcomeFailed {
+		t.Errorf("got %+v", a)
+	}
+}
+
 func TestAWebhookIsTriedAgainOnlyIfItWasNotTaken(t *testing.T) {
 	for _, c := range []struct {
 		statuses []int

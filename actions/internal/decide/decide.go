@@ -41,22 +41,41 @@ func Decide(p *policy.Policy, ledger *Ledger, w *World) []Order {
 	slices.SortStableFunc(faults, func(a, b *fault) int {
 		return cmp.Or(cmp.Compare(softness(a), softness(b)), a.first().Compare(b.first()))
 	})
-	seen := map[faultKey]bool{}
-	for _, f := range faults {
-		if f.shared != "" {
-			// Any one node speaks for a shared fault, but a stale one must not speak for the fresh.
-			key := faultKey{rule: f.rule, shared: f.shared, barred: f.barred, family: fmt.Sprint(d.fresh(f.trigger), d.inMaintenance(f.node, f.trigger.Last))}
-			if seen[key] {
-				continue
-			}
-			seen[key] = true
-		}
+	for _, f := range d.representatives(faults) {
 		d.judge(f)
 	}
 	for _, node := range nodes {
 		d.tend(node, own[node])
 	}
 	return d.orders
+}
+
+// representatives keeps one of the faults that make up a shared incident and would be judged alike.
+func (d *decider) representatives(faults []*fault) []*fault {
+	type kind struct {
+		faultKey
+		fresh, planned bool
+	}
+	ofAll := func(f *fault) faultKey { return faultKey{rule: f.rule, shared: f.shared, barred: f.barred} }
+	seen, anyNode, several := map[kind]bool{}, map[faultKey]string{}, map[faultKey]bool{}
+	for _, f := range faults {
+		key := ofAll(f)
+		anyNode[key] = cmp.Or(anyNode[key], f.node)
+		several[key] = several[key] || anyNode[key] != f.node
+	}
+	return slices.DeleteFunc(faults, func(f *fault) bool {
+		if f.shared == "" {
+			return false
+		}
+		// Forged lines of other nodes can make one node's real fault look shared.
+		if f.barred == "" && f.trigger.Blame != schemas.BlameShared && slices.Contains(f.rule.Blames, schemas.BlameShared) && !several[ofAll(f)] {
+			return true
+		}
+		k := kind{ofAll(f), d.fresh(f.trigger), d.inMaintenance(f.node, f.trigger.Last)}
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	})
 }
 
 func softness(f *fault) int {
@@ -100,24 +119,29 @@ func (d *decider) judge(f *fault) {
 // its incident, which changes when a late event extends it or merges it with another.
 func (d *decider) earlier(f *fault) (found []*schemas.Action) {
 	const slack = 2 * time.Minute
-	look := func(key deviceKey, since, until time.Time) {
-		for _, a := range d.ledger.decided[key] {
-			// A decision by a rule that has since been renamed or removed still stands.
-			if (a.Rule == f.rule.Name || d.policy.Rule(a.Rule) == nil) && a.FaultTime.After(since) && a.FaultTime.Before(until.Add(slack)) {
+	if f.shared != "" {
+		for _, a := range slices.Backward(d.ledger.faults) {
+			if a.Time.Before(f.incident.Start.Add(-d.policy.StaleAfter)) {
+				break
+			}
+			// The report that it was about may be later than all that has been folded.
+			if slices.ContainsFunc(d.Incidents[[3]string{a.Node, a.Type, a.Device}], func(s span) bool { return s.incident == f.incident && !a.FaultTime.Before(s.start) }) {
+				found = append(found, a)
+			}
+		}
+	} else {
+		since := f.first().Add(-slack)
+		if f.rule.Does(schemas.ActionDrain) {
+			since = later(since, d.ledger.returned[f.node])
+		}
+		for _, a := range d.ledger.decided[deviceKey{f.node, f.family, f.device}] {
+			if a.FaultTime.After(since) && a.FaultTime.Before(f.last().Add(slack)) {
 				found = append(found, a)
 			}
 		}
 	}
-	since := f.first().Add(-slack)
-	if f.rule.Does(schemas.ActionDrain) {
-		since = later(since, d.ledger.returned[f.node])
-	}
-	if look(deviceKey{f.node, f.family, f.device}, since, f.last()); f.shared != "" {
-		for i, node := range f.incident.SpanNodes {
-			look(deviceKey{node, family(f.incident.SpanTypes[i]), f.incident.SpanDevices[i]}, f.incident.SpanStarts[i].Add(-slack), f.incident.SpanEnds[i])
-		}
-	}
-	return found
+	// A decision by a rule that has since been renamed or removed still stands.
+	return slices.DeleteFunc(found, func(a *schemas.Action) bool { return a.Rule != f.rule.Name && d.policy.Rule(a.Rule) != nil })
 }
 
 // open reports whether a step can be decided again, given its earlier decisions. One that was
@@ -156,6 +180,9 @@ func (d *decider) orderFor(f *fault, step policy.Step) Order {
 	}
 	const longestDevice, longestMessage = 40, 160
 	reason := strings.TrimSpace(n.Type+" "+oneLine(n.Device, longestDevice)) + ": " + oneLine(n.Message, longestMessage)
+	if strings.HasPrefix(n.Message, "check "+n.Device+": ") {
+		reason = oneLine(n.Message, longestMessage)
+	}
 	n.Summary = oneLine(n.Nodes, longestMessage) + ": " + reason
 	order := newOrder(step, n, reason)
 	order.FaultTime = new(r.Last)

@@ -99,6 +99,11 @@ var scripts = map[string]string{
 		fault n10 power fatal age=6m
 		fold earlier power shared n[1-10]
 		>`,
+	"forged lines cannot make a real fault into a shared one that acts": `
+		fault n1 power fatal
+		fault n[2-9] power fatal forged
+		fold rack power shared n[1-9]
+		> n1 drain shared; n2 drain forgeable; n2 webhook hook forgeable`,
 	"a fault that could be shared waits, and then for its incident": `
 		fault n1 check.failed error device=mounts
 		fault n2 check.failed error device=gpu-count

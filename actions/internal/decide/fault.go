@@ -75,7 +75,7 @@ func (d *decider) faultsOf(node string) (faults []*fault) {
 	}
 	for i := range reports {
 		r := &reports[i]
-		incident := d.Incidents.of(r)
+		incident := d.Incidents.Of(r)
 		for _, key := range d.keysOf(r, incident) {
 			if key.rule.Does(schemas.ActionDrain) && !r.Last.After(d.ledger.returned[node]) {
 				continue

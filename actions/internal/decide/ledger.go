@@ -12,7 +12,8 @@ import (
 // server has the same one, also after a restart.
 type Ledger struct {
 	last time.Time
-	// decided holds the decisions about each device's faults.
+	// faults holds the decisions about faults in order, and decided the same by device.
+	faults  []*schemas.Action
 	decided map[deviceKey][]*schemas.Action
 	holds   map[string]*hold
 	// returned is when each node last went back in service, and resumes when Inquest resumed it
@@ -67,7 +68,7 @@ func (l *Ledger) Add(action schemas.Action) {
 	}
 	if a.FaultTime != nil && a.Kind != schemas.ActionReturn {
 		key := deviceKey{a.Node, family(a.Type), a.Device}
-		l.decided[key] = append(l.decided[key], a)
+		l.faults, l.decided[key] = append(l.faults, a), append(l.decided[key], a)
 	}
 	// A program that failed may have done its harm all the same.
 	if a.Node != "" && (a.Kind == schemas.ActionDrain && effective(a) || a.Kind == schemas.ActionProgram && a.Outcome != schemas.OutcomeSkipped) {

@@ -79,8 +79,9 @@ func (index Incidents) Add(incident *Incident) {
 	}
 }
 
-// of prefers a shared incident where two meet, since that is the side on which nothing is drained.
-func (index Incidents) of(r *Report) (found *Incident) {
+// Of returns nil for a report that is in no incident. It prefers a shared one where two meet,
+// since that is the side on which nothing is drained.
+func (index Incidents) Of(r *Report) (found *Incident) {
 	for _, s := range index[[3]string{r.Node, r.Type, r.Device}] {
 		if !r.Last.Before(s.start) && !r.First.After(s.end) && (found == nil || s.incident.Blame == schemas.BlameShared) {
 			found = s.incident

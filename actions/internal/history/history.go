@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/inquest-hpc/inquest/actions/internal/decide"
@@ -21,27 +20,27 @@ type History struct {
 	Policy  *policy.Policy
 }
 
-// events returns a condition for the events since a time that some rule might match. It only
-// spares reading the rest: the rules are matched again on what it lets through.
-func (h History) events(since time.Time) (string, store.Args) {
-	args := store.Args{"cluster": h.Cluster, "since": since, "sharable": schemas.SharableTypes}
-	var rules []string
+// events returns a condition for the events since a time that some rule might match, and one for
+// those that a rule might match as a node's own. They only spare reading the rest: the rules are
+// matched again on what they let through.
+func (h History) events(since time.Time) (where, own string, args store.Args) {
+	args = store.Args{"cluster": h.Cluster, "since": since, "sharable": schemas.SharableTypes}
+	own, shared := "false", "false"
 	for i, r := range h.Policy.Rules {
 		if len(r.Do) == 0 {
 			continue
 		}
-		blame := fmt.Sprintf("has(@blames%d, blame)", i)
-		if slices.Contains(r.Blames, schemas.BlameShared) {
-			blame += " OR type IN @sharable"
-		}
-		rule := fmt.Sprintf("(recovery OR has(@severities%d, severity) AND (%s))", i, blame)
+		fits := fmt.Sprintf(" OR (recovery OR has(@severities%d, severity))", i)
 		if len(r.Types) > 0 {
-			rule += fmt.Sprintf(" AND arrayExists(t -> startsWith(type, t), @types%d)", i)
+			fits += fmt.Sprintf(" AND arrayExists(t -> startsWith(type, t), @types%d)", i)
 		}
-		rules = append(rules, rule)
+		own += fits + fmt.Sprintf(" AND blame != 'shared' AND (recovery OR has(@blames%d, blame))", i)
+		if slices.Contains(r.Blames, schemas.BlameShared) {
+			shared += fits + " AND (blame = 'shared' OR type IN @sharable)"
+		}
 		args[fmt.Sprint("blames", i)], args[fmt.Sprint("severities", i)], args[fmt.Sprint("types", i)] = texts(r.Blames), texts(r.Severities), r.Types
 	}
-	return "cluster = @cluster AND ts >= @since AND node != '' AND (" + strings.Join(append(rules, "false"), " OR ") + ")", args
+	return "cluster = @cluster AND ts >= @since AND node != '' AND (" + own + " OR " + shared + ")", "(" + own + ")", args
 }
 
 func texts[T ~string](values []T) []string {
@@ -60,20 +59,28 @@ type Newest struct {
 
 // Newest is cheap enough to ask several times a second.
 func (h History) Newest(ctx context.Context, since time.Time) (Newest, error) {
-	where, args := h.events(since)
+	where, _, args := h.events(since)
 	return store.One[Newest](ctx, h.DB, "SELECT max(version) AS newest, count() AS total FROM stored_ras_events WHERE "+where, args)
 }
 
 // Active lists the nodes that have an event since a time which was stored after another.
 func (h History) Active(ctx context.Context, since, storedAfter time.Time) ([]string, error) {
-	where, args := h.events(since)
+	where, _, args := h.events(since)
 	args["stored"] = storedAfter.UnixMicro()
 	return store.Select[string](ctx, h.DB, "SELECT DISTINCT node FROM stored_ras_events WHERE "+where+" AND version >= @stored", args)
 }
 
 // Reports gives the reports of a period by node, for some nodes or, if nodes is nil, for all.
-func (h History) Reports(ctx context.Context, since, until time.Time, nodes []string) (map[string][]decide.Report, error) {
-	where, args := h.events(since)
+//
+// If recent is set, what can matter only as part of a shared fault is read from then on, as one
+// report for each device. A drain then does not wait longer the longer an outage lasts.
+func (h History) Reports(ctx context.Context, since, until, recent time.Time, nodes []string) (map[string][]decide.Report, error) {
+	where, own, args := h.events(since)
+	minute := "toStartOfMinute(ts)"
+	if !recent.IsZero() {
+		args["recent"] = recent
+		where, minute = where+" AND (ts >= @recent OR "+own+")", "if("+own+", "+minute+", NULL)"
+	}
 	if args["until"], args["nodes"] = until, nodes; nodes != nil {
 		where += " AND node IN @nodes"
 	}
@@ -86,7 +93,7 @@ func (h History) Reports(ctx context.Context, since, until time.Time, nodes []st
 			fromUnixTimestamp64Micro(toInt64(min(version)), 'UTC') AS arrived, sum(count) AS faults,
 			leftUTF8(argMin(message, (count = 0, ts, line, stream)), 2000) AS first_message
 		FROM stored_ras_events FINAL WHERE `+where+` AND ts < @until AND deleted = 0
-		GROUP BY node, type, device, rule, severity, blame, recovery, origin, vouched, toStartOfMinute(ts)
+		GROUP BY node, type, device, rule, severity, blame, recovery, origin, vouched, `+minute+`
 		ORDER BY last, type = 'gpu.recovery', type, device, rule, severity, origin, vouched`, args, func(r decide.Report) error {
 		reports[r.Node] = append(reports[r.Node], r)
 		return nil
@@ -100,7 +107,7 @@ func (h History) Incidents(ctx context.Context, since, until time.Time, nodes []
 		where += " AND arrayExists(n -> n IN @nodes, nodes)"
 	}
 	index := decide.Incidents{}
-	return index, store.Each(ctx, h.DB, "SELECT incident_id, type, blame, nodes, "+store.Columns[schemas.IncidentSpans]()+" FROM incidents WHERE "+where+" ORDER BY start, incident_id",
+	return index, store.Each(ctx, h.DB, "SELECT incident_id, type, blame, start, nodes, "+store.Columns[schemas.IncidentSpans]()+" FROM incidents WHERE "+where+" ORDER BY start, incident_id",
 		store.Args{"cluster": h.Cluster, "since": since, "until": until, "nodes": nodes}, func(incident decide.Incident) error {
 			index.Add(&incident)
 			return nil

@@ -168,7 +168,7 @@ func (s *Server) readWorld(ctx context.Context, now time.Time) (w *decide.World,
 	// How far folding has come is read first, so that the incidents are at least that far.
 	if w.Folded, err = s.Folded(ctx, now); err != nil {
 		return nil, err
-	} else if w.Reports, err = s.Reports(ctx, since, until, nodes); err != nil {
+	} else if w.Reports, err = s.Reports(ctx, since, until, storedAfter, nodes); err != nil {
 		return nil, err
 	} else if w.Incidents, err = s.Incidents(ctx, since, until, slices.Collect(maps.Keys(w.Reports))); err != nil {
 		return nil, err

@@ -84,6 +84,30 @@ func TestALateEventThatMergesTwoIncidentsDoesNotActAgain(t *testing.T) {
 	s.wantNotices(2)
 }
 
+func TestEachOutageIsToldOfOnce(t *testing.T) {
+	s := newSite(t, telling)
+	report := func(nodes string, recovery bool) {
+		s.fault(nodes, "nfs", func(e *schemas.Event) { e.Blame, e.Device, e.Recovery = schemas.BlameShared, "home", recovery })
+	}
+	report("n[2-3]", false)
+	s.fold()
+	report("n[2-3]", false)
+	s.round()
+	s.round()
+	s.fault("n1", "nfs", func(e *schemas.Event) {
+		e.Blame, e.Device, e.Time = schemas.BlameShared, "home", e.Time.Add(-time.Minute)
+	})
+	report("n[1-3]", true)
+	s.fold()
+	s.round()
+	s.wantNotices(1)
+	s.now = s.now.Add(11 * time.Minute)
+	report("n[1-3]", false)
+	s.fold()
+	s.round()
+	s.wantNotices(2)
+}
+
 func TestWhatMayNotActIsOnlyRecorded(t *testing.T) {
 	s := newSite(t, telling)
 	s.fault("n1", "gpu.bus", func(e *schemas.Event) { e.Time = e.Time.Add(-time.Hour) })

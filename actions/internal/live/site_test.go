@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { deploytest.Main(m) }
 
 // site is a real store, a webhook's receiver, and a clock that only the test moves.
 type site struct {
-	t      *testing.T
+	t      testing.TB
 	db     *store.DB
 	policy *policy.Policy
 	now    time.Time
@@ -40,7 +40,7 @@ type site struct {
 }
 
 // newSite puts the receiver's address in place of HOOK.
-func newSite(t *testing.T, policyText string) *site {
+func newSite(t testing.TB, policyText string) *site {
 	s := &site{t: t, now: time.Now().UTC().Truncate(time.Second)}
 	var err error
 	s.db, err = store.Open(t.Context(), deploytest.ClickHouse(t))

@@ -73,7 +73,7 @@ func Run(ctx context.Context, h history.History, catalogue *schemas.Catalogue, s
 }
 
 func (r *replayer) load(ctx context.Context, since, until time.Time, nodes []string) (err error) {
-	if r.reports, err = r.Reports(ctx, since, until, nodes); err != nil {
+	if r.reports, err = r.Reports(ctx, since, until, time.Time{}, nodes); err != nil {
 		return err
 	}
 	for _, reports := range r.reports {
@@ -97,6 +97,10 @@ func (r *replayer) play(since, until time.Time) {
 		for _, report := range reports {
 			if wake(node, report.First); schemas.Sharable(report.Type, report.Device) {
 				wake(node, report.First.Add(r.Policy.Settle))
+			}
+			// It takes the reports of two nodes to believe that a fault is shared.
+			if incident := r.world.Incidents.Of(&report); incident != nil && incident.Blame == schemas.BlameShared {
+				wake(incident.SpanNodes[0], report.First)
 			}
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path"
+	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,7 +95,7 @@ func readFile(name, node string) (file checksFile, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return file, err
+		return file, withKnownKeys(err)
 	}
 	// Decoding an override on top of the settings changes only the keys that it has.
 	var raw struct{ Overrides []yaml.Node }
@@ -115,6 +117,33 @@ func readFile(name, node string) (file checksFile, err error) {
 		}
 	}
 	return file, file.validate()
+}
+
+// withKnownKeys replaces the Go types in the YAML library's complaints of unknown keys with the keys that there are.
+func withKnownKeys(err error) error {
+	many, ok := errors.AsType[*yaml.TypeError](err)
+	if !ok {
+		return err
+	}
+	unknown := regexp.MustCompile(`^(line \d+): field (.*) not found in type (.*)$`)
+	types := []reflect.Type{reflect.TypeFor[checksFile](), reflect.TypeFor[expectations](), reflect.TypeFor[script](), reflect.TypeFor[override]()}
+	for i, complaint := range many.Errors {
+		for _, t := range types {
+			if match := unknown.FindStringSubmatch(complaint); match != nil && match[3] == t.String() {
+				many.Errors[i] = fmt.Sprintf("%s: unknown key %q; the keys here are %s", match[1], match[2], strings.Join(keysOf(t), ", "))
+			}
+		}
+	}
+	return errors.New(strings.Join(many.Errors, "\n"))
+}
+
+func keysOf(t reflect.Type) (keys []string) {
+	for _, field := range reflect.VisibleFields(t) {
+		if !field.Anonymous {
+			keys = append(keys, field.Tag.Get("yaml"))
+		}
+	}
+	return keys
 }
 
 func (f *checksFile) validate() error {

@@ -59,6 +59,9 @@ func ParseInventory(chunk *wire.Chunk, rows *schemas.Rows) error {
 
 // ParseChecks adds the results of each report, and the events that they raise.
 func ParseChecks(chunk *wire.Chunk, rows *schemas.Rows) error {
+	if chunk.Origin != wire.Live {
+		return errors.New("results of checks can resume a node, so they are taken only from a running collector")
+	}
 	return each(chunk, rows, func(line uint64, report *schemas.CheckReport) error {
 		if err := checkTime(report.Time); err != nil {
 			return err
@@ -76,7 +79,7 @@ func ParseChecks(chunk *wire.Chunk, rows *schemas.Rows) error {
 			for _, e := range events(o) {
 				e.Cluster, e.Time, e.Node, e.Reporter, e.Device = chunk.Cluster, report.Time.UTC(), chunk.Node, chunk.Node, o.Name
 				e.Message = fmt.Sprintf("check %s: %s: %s", o.Name, o.Status, o.Message)
-				e.Vouched, e.Origin = chunk.Origin == wire.Live, chunk.Origin.String()
+				e.Vouched, e.Origin = true, chunk.Origin.String()
 				e.Stream, e.Line, e.Part = chunk.Stream, line, part
 				rows.Events = append(rows.Events, e)
 				part++

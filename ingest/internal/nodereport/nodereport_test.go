@@ -40,6 +40,14 @@ func TestOnlyAFailureBlamesTheNodeAndOnlyAVerdictEndsIt(t *testing.T) {
 	}
 }
 
+func TestResultsCannotBeImported(t *testing.T) {
+	var rows schemas.Rows
+	chunk := wire.Chunk{Header: wire.Header{Node: "n1", Origin: wire.Import}, Payload: []byte(report("ok", "") + "\n")}
+	if err := ParseChecks(&chunk, &rows); err == nil || len(rows.Checks) > 0 {
+		t.Errorf("got %v and %v", rows.Checks, err)
+	}
+}
+
 func FuzzAReportIsStoredWholeOrRejected(f *testing.F) {
 	for _, line := range []string{report("failed", ""), report("splendid", ""), `{"outcomes":[{"name":"a","status":"ok"}]}`, `{"ts":`} {
 		f.Add(line)
