@@ -48,12 +48,12 @@ func state(node string, minutesAgo int, state, reason string) string {
 	return fmt.Sprintf("node_records (cluster, node, ts, state, reason, line) SELECT 'c', '%s', ago(%d), '%s', '%s', %[2]d", node, minutesAgo, state, reason)
 }
 
-func result(node string, minutesAgo int, name, status string) string {
-	return fmt.Sprintf("check_results (cluster, node, ts, name, status, message) SELECT 'c', '%s', ago(%d), '%s', '%s', 'seen'", node, minutesAgo, name, status)
+func result(minutesAgo int, name, status string) string {
+	return fmt.Sprintf("check_results (cluster, node, ts, name, status, message) SELECT 'c', 'n1', ago(%d), '%s', '%s', 'seen'", minutesAgo, name, status)
 }
 
-func action(node string, minutesAgo int, kind, outcome, reason string) string {
-	return fmt.Sprintf("actions (cluster, node, ts, action_id, action, outcome, reason) SELECT 'c', '%s', ago(%d), '%[1]s', '%[3]s', '%s', '%s'", node, minutesAgo, kind, outcome, reason)
+func drain(node string, minutesAgo int, outcome, reason string) string {
+	return fmt.Sprintf("actions (cluster, node, ts, action_id, action, outcome, reason) SELECT 'c', '%s', ago(%d), '%[1]s', 'drain', '%[3]s', '%s'", node, minutesAgo, outcome, reason)
 }
 
 func TestStatesFromHeartbeatsIncidentsAndActions(t *testing.T) {
@@ -69,8 +69,8 @@ func TestStatesFromHeartbeatsIncidentsAndActions(t *testing.T) {
 		incident("6", "alive", "gpu.app", "error", "job", 60, false),
 		incident("7", "overdue", "disk.io", "error", "node", 130, false),
 		incident("8", "resumed", "gpu.bus", "fatal", "node", 60, false), state("resumed", 59, "drained", "x"), state("resumed", 10, "up", ""),
-		action("ours", 5, "drain", "done", "inquest: bad"), action("alive", 5, "drain", "skipped", "inquest: forged"),
-		action("polled", 5, "drain", "done", "inquest: bad"), state("polled", 4, "drained", "inquest: bad"),
+		drain("ours", 5, "done", "inquest: bad"), drain("alive", 5, "skipped", "inquest: forged"),
+		drain("polled", 5, "done", "inquest: bad"), state("polled", 4, "drained", "inquest: bad"),
 	)
 	groups, err := List(t.Context(), e, api.NodesRequest{Cluster: "c"})
 	if err != nil {
@@ -98,14 +98,14 @@ func TestOneTimelineHoldsEveryKind(t *testing.T) {
 	disk := "inventory_reports (cluster, node, ts, kind, slot, serial) SELECT 'c', 'n1', ago(%d), 'gpu', '0', '%s'"
 	e := newSite(t,
 		boot("n1", 900, 80, true), state("n1", 800, "up", ""), fmt.Sprintf(disk, 800, "OLD"),
-		result("n1", 700, "gpu-count", "ok"), result("n1", 600, "gpu-count", "ok"),
+		result(700, "gpu-count", "ok"), result(600, "gpu-count", "ok"),
 		"jobs (cluster, job_id, run_id, name, user, start, end, last_seen, state, nodes) SELECT 'c', '7', 'r', 'qcd', 'ann', ago(200), ago(99) AS e, e, 'failed', ['n1', 'n2']",
 		incident("1", "n1", "gpu.bus", "fatal", "node", 100, true), incident("2", "n2", "gpu.bus", "fatal", "node", 100, false),
-		action("n1", 98, "drain", "done", "inquest: gpu.bus"), state("n1", 97, "drained", "inquest: gpu.bus"),
-		result("n1", 96, "gpu-count", "failed"), result("n1", 95, "gpu-count", "failed"),
+		drain("n1", 98, "done", "inquest: gpu.bus"), state("n1", 97, "drained", "inquest: gpu.bus"),
+		result(96, "gpu-count", "failed"), result(95, "gpu-count", "failed"),
 		"maintenance (cluster, window_id, start, end, nodes, note) SELECT 'c', 'w', ago(90), ago(70), ['n1'], 'swap'",
 		boot("n1", 75, 0, false), "ras_events (cluster, node, ts, type, severity, attrs) SELECT 'c', 'n1', ago(74), 'node.reboot', 'info', map('version', '6.1')",
-		fmt.Sprintf(disk, 73, "NEW"), result("n1", 60, "gpu-count", "ok"),
+		fmt.Sprintf(disk, 73, "NEW"), result(60, "gpu-count", "ok"),
 	)
 	ctx := api.WithCaller(t.Context(), api.Caller{Role: api.Staff})
 	tell := func(request api.NodeRequest) (story api.NodeStory, lines []string) {

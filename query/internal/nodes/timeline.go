@@ -139,9 +139,10 @@ func (t teller) faults(ctx context.Context) (entries []api.TimelineEntry, err er
 	found, err := incidents.List(ctx, t.env, api.IncidentsRequest{Filter: t.filter, Maintenance: true, Limit: t.fetch})
 	for _, incident := range found {
 		notes := []string{string(incident.Severity)}
-		if incident.Blame == schemas.BlameShared {
+		switch incident.Blame {
+		case schemas.BlameShared:
 			notes = append(notes, fmt.Sprintf("shared by %d", incident.NodeCount))
-		} else if incident.Blame == schemas.BlameJob {
+		case schemas.BlameJob:
 			notes = append(notes, "a job's doing")
 		}
 		if incident.Count > 1 {
