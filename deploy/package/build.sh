@@ -13,7 +13,7 @@ export VERSION=${VERSION:-$(sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/; s/-/~/g' <<<"$
 SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
 export SOURCE_DATE_EPOCH
 
-GOBIN=$work go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1
+GOBIN=$work go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.0
 go build -trimpath -o "$work/inquest" ./cmd/inquest
 declare -A units=([inquest]="inquest.service inquest-serve.service inquest-ingest.service" [inquest-collect]=inquest-collect.service)
 for name in "${!units[@]}"; do
