@@ -58,10 +58,10 @@ func flood(lines int) sim.LinesConfig {
 }
 
 // writeFlood returns a file of simulated syslog, flushed so that writing it back costs no contestant.
-func writeFlood(b *testing.B, lines int) string {
+func writeFlood(b *testing.B, config sim.LinesConfig) string {
 	file, err := os.Create(filepath.Join(b.TempDir(), "messages"))
 	must(b, err)
-	must(b, sim.WriteLines(file, flood(lines)))
+	must(b, sim.WriteLines(file, config))
 	must(b, file.Sync())
 	must(b, file.Close())
 	return file.Name()
@@ -171,7 +171,12 @@ func startServer(b *testing.B, inquest string, args ...string) server {
 
 func await(b *testing.B, what string, done func() bool) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
+	awaitWithin(b, time.Minute, what, done)
+}
+
+func awaitWithin(b *testing.B, limit time.Duration, what string, done func() bool) {
+	b.Helper()
+	for deadline := time.Now().Add(limit); !done(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatal("gave up waiting for " + what)
 		}

@@ -19,7 +19,8 @@ type importRun struct {
 
 const bytesOnDisk = `SELECT sum(bytes_on_disk) AS n FROM system.parts WHERE active AND table = '%s'`
 
-func runImport(b *testing.B, inquest, file string, lines int) (run importRun) {
+// runImport calls then, if set, while the store is still there.
+func runImport(b *testing.B, inquest, file string, lines int, then func(services)) (run importRun) {
 	withServices(b, func(s services) {
 		began := time.Now()
 		c := start(b, exec.CommandContext(b.Context(), inquest, "import", "--data", s.dir, file))
@@ -41,6 +42,9 @@ func runImport(b *testing.B, inquest, file string, lines int) (run importRun) {
 		if rows != uint64(lines) || events == 0 {
 			b.Fatalf("%d lines gave %d rows and %d events", lines, rows, events)
 		}
+		if then != nil {
+			then(s)
+		}
 	})
 	return run
 }
@@ -59,45 +63,61 @@ func runPeerStack(b *testing.B, file string, lines int) (elapsed time.Duration, 
 		must(b, err)
 		began := time.Now()
 		defer start(b, rsyslog).stop(b)
-		await(b, "the peer's rows", func() bool { return s.number(b, "SELECT count() AS n FROM "+peer.Table) >= uint64(lines) })
+		awaitWithin(b, time.Hour, "the peer's rows", func() bool { return s.number(b, "SELECT count() AS n FROM "+peer.Table) >= uint64(lines) })
 		elapsed, bytes = time.Since(began), s.number(b, fmt.Sprintf(bytesOnDisk, "logs"))
 		must(b, s.db.Exec(b.Context(), "DROP TABLE peer.queue SYNC", nil))
 	})
 	return elapsed, bytes
 }
 
+// bareLogInsert times the insert of an import's own rows again, in blocks of the worker's size.
+func bareLogInsert(b *testing.B, s services, lines int) time.Duration {
+	const blockLines = 200_000
+	var blocks []string
+	for first := 0; first < lines; first += blockLines {
+		blocks = append(blocks, fmt.Sprintf(`SELECT * EXCEPT (arrived, version) FROM stored_logs
+			WHERE line > %d AND line <= %d ORDER BY cluster, toStartOfHour(ts), node, ts`, first, first+blockLines))
+	}
+	return s.insertAgain(b, "stored_logs", blocks)
+}
+
 // BenchmarkFileToRows times a file's way to queryable rows, on services that are already running.
 // Inquest's time includes classifying and deriving.
 func BenchmarkFileToRows(b *testing.B) {
 	testenv.Program(b, "rsyslogd")
-	lines := *floodLines
-	inquest, file := program(b, "inquest"), writeFlood(b, lines)
-	for b.Loop() {
-		ours := runImport(b, inquest, file, lines)
-		theirs, theirBytes := runPeerStack(b, file, lines)
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(lines)/ours.elapsed.Seconds(), "lines/s")
-		b.ReportMetric(float64(lines)/theirs.Seconds(), "peer-lines/s")
-		b.ReportMetric(theirs.Seconds()/ours.elapsed.Seconds(), "times-peer")
-		b.ReportMetric(float64(ours.bytesOnDisk)/float64(lines), "disk-B/line")
-		b.ReportMetric(float64(theirBytes)/float64(lines), "peer-disk-B/line")
-	}
-}
-
-// BenchmarkImportMemory shows whether memory stays flat at ten times the input.
-func BenchmarkImportMemory(b *testing.B) {
 	inquest := program(b, "inquest")
 	for _, lines := range []int{*floodLines, 10 * *floodLines} {
 		b.Run(fmt.Sprint(lines), func(b *testing.B) {
-			file := writeFlood(b, lines)
-			for b.Loop() {
-				run := runImport(b, inquest, file, lines)
-				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(float64(lines)/run.elapsed.Seconds(), "lines/s")
-				b.ReportMetric(run.importer, "import-MB")
-				b.ReportMetric(run.kafka, "kafka-MB")
-				b.ReportMetric(run.clickHouse, "clickhouse-MB")
+			f, file := newFigures(b), writeFlood(b, flood(lines))
+			for range *rounds {
+				var bare time.Duration
+				ours := runImport(b, inquest, file, lines, func(s services) { bare = bareLogInsert(b, s, lines) })
+				theirs, theirBytes := runPeerStack(b, file, lines)
+				f.add("Inquest, lines a second", float64(lines)/ours.elapsed.Seconds())
+				f.add("the peer stack, lines a second", float64(lines)/theirs.Seconds())
+				f.add("Inquest over the peer stack", theirs.Seconds()/ours.elapsed.Seconds())
+				f.add("a bare insert, lines a second", float64(lines)/bare.Seconds())
+				f.add("Inquest over a bare insert", bare.Seconds()/ours.elapsed.Seconds())
+				f.add("Inquest, bytes a line before merges end", float64(ours.bytesOnDisk)/float64(lines))
+				f.add("the peer stack, bytes a line", float64(theirBytes)/float64(lines))
+				f.add("import, peak MB", ours.importer)
+				f.add("broker, peak MB", ours.kafka)
+				f.add("ClickHouse, peak MB", ours.clickHouse)
 			}
 		})
+	}
+}
+
+// BenchmarkStorm imports a file in which every line is a fault, beside an ordinary one.
+func BenchmarkStorm(b *testing.B) {
+	inquest, f, lines := program(b, "inquest"), newFigures(b), *floodLines
+	faults := flood(lines)
+	faults.FaultShare = 1
+	calmFile, stormFile := writeFlood(b, flood(lines)), writeFlood(b, faults)
+	for range *rounds {
+		calm, storm := runImport(b, inquest, calmFile, lines, nil), runImport(b, inquest, stormFile, lines, nil)
+		f.add("storm, lines a second", float64(lines)/storm.elapsed.Seconds())
+		f.add("storm over the ordinary rate", calm.elapsed.Seconds()/storm.elapsed.Seconds())
+		f.add("import in a storm, peak MB", storm.importer)
 	}
 }

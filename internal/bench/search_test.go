@@ -162,7 +162,7 @@ func postAll(b *testing.B, address string, requests []bulkRequest) {
 
 // BenchmarkTextIndex reports what the text index costs an import, and saves a search.
 func BenchmarkTextIndex(b *testing.B) {
-	inquest, file := program(b, "inquest"), writeFlood(b, *floodLines)
+	inquest, file := program(b, "inquest"), writeFlood(b, flood(*floodLines))
 	for b.Loop() {
 		for _, state := range []string{"off", "on"} {
 			withServices(b, func(s services) {

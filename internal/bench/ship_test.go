@@ -122,7 +122,7 @@ func compareShippers(b *testing.B, load func() shipment) {
 
 // BenchmarkShipBacklog compares whole processes' CPU for a file that is already written.
 func BenchmarkShipBacklog(b *testing.B) {
-	file := writeFlood(b, *floodLines)
+	file := writeFlood(b, flood(*floodLines))
 	compareShippers(b, func() shipment { return shipment{file, int64(*floodLines), func() {}} })
 }
 

@@ -53,7 +53,7 @@ CREATE TABLE IF NOT EXISTS heard_nodes (
 )
 ENGINE = AggregatingMergeTree
 ORDER BY (cluster, node)
-SETTINGS index_granularity = 1024
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192
 COMMENT 'Private: all of coverage in one row per node, so that no verdict reads the whole history';
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS coverage_to_heard_nodes TO heard_nodes AS

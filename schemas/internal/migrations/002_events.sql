@@ -5,7 +5,8 @@ CREATE TABLE IF NOT EXISTS stored_ras_events
 (
     cluster LowCardinality(String) COMMENT 'The cluster, as named by --cluster',
     ts DateTime64(6, 'UTC') COMMENT 'When the fault was reported' CODEC(Delta, ZSTD(1)),
-    node LowCardinality(String) COMMENT 'The node that the report is about',
+    -- Not LowCardinality: each read would load a dictionary of thousands of names for a few rows.
+    node String COMMENT 'The node that the report is about' CODEC(ZSTD(1)),
     reporter LowCardinality(String) COMMENT 'The host that wrote the report',
     type LowCardinality(String) COMMENT 'The kind of fault, such as gpu.memory or lustre.conn',
     severity LowCardinality(String) COMMENT 'info, warning, error or fatal',
@@ -33,5 +34,5 @@ PARTITION BY toYYYYMM(ts)
 PRIMARY KEY (cluster, toStartOfHour(ts), node)
 ORDER BY (cluster, toStartOfHour(ts), node, ts, stream, line, part)
 TTL toDateTime(intDiv(version, 1000000)) + INTERVAL 10 YEAR
-SETTINGS index_granularity = 1024
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192
 COMMENT 'One report of a fault, or of a recovery from one';

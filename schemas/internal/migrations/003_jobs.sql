@@ -97,7 +97,7 @@ CREATE TABLE IF NOT EXISTS stored_jobs (
     INDEX by_parent_id parent_id TYPE bloom_filter GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, job_id, run_id)
-SETTINGS index_granularity = 1024
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192
 COMMENT 'A run: one attempt at a job';
 
 CREATE TABLE IF NOT EXISTS stored_job_steps (
@@ -120,7 +120,7 @@ CREATE TABLE IF NOT EXISTS stored_job_steps (
     deleted UInt8 COMMENT '1 if the row no longer exists'
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, job_id, run_id, step)
-SETTINGS index_granularity = 1024
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192
 COMMENT 'A step of a run';
 
 -- The node_states view folds these into spans.

@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS stored_verdicts (
     INDEX by_last_seen last_seen TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, job_id, run_id)
-SETTINGS index_granularity = 1024
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192
 COMMENT 'Why a run ended';
 
 -- A span is one node's part in the incident. The span_ arrays are parallel.
@@ -62,7 +62,7 @@ CREATE TABLE IF NOT EXISTS stored_incidents (
     deleted UInt8 COMMENT '1 if the incident no longer exists'
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, start, incident_id)
-SETTINGS index_granularity = 1024
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192
 COMMENT 'The many reports of one fault, with its symptoms';
 
 CREATE TABLE IF NOT EXISTS stored_maintenance (

@@ -9,7 +9,7 @@ import (
 	"github.com/inquest-hpc/inquest/store/internal/native"
 )
 
-// wordColumns are the LowCardinality columns, in the order of the words in Add.
+// wordColumns are sent as LowCardinality, which the server converts where it must. They are in the order of the words in Add.
 var wordColumns = [...]string{"cluster", "node", "reporter", "type", "severity", "blame", "device", "rule", "origin"}
 
 // Events is a batch of events. It copies all that it is given. Its zero value is ready.
