@@ -36,7 +36,6 @@ func (s services) post(statement string, body io.Reader) ([]byte, error) {
 	return answer, err
 }
 
-
 // insertAgain empties a table, and times the insert of what the queries had found in it. Each
 // gives one Native block, held in memory and already sorted, and two are sent at a time. No
 // client could do less work, so this is the ceiling.

@@ -107,24 +107,29 @@ func (s services) number(b *testing.B, query string) uint64 {
 	return row.N
 }
 
-func (s services) peak(b *testing.B, service string) float64 {
+func (s services) pid(b *testing.B, service string) int {
 	text, err := os.ReadFile(filepath.Join(s.dir, service, "pid"))
 	must(b, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	must(b, err)
-	return peakMegabytes(pid)
+	return pid
 }
+
+// memory is all zero for a process that has ended.
+func memory(pid int) procfs.ProcStatus {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return procfs.ProcStatus{}
+	}
+	status, _ := process.NewStatus()
+	return status
+}
+
+func residentMegabytes(pid int) float64 { return float64(memory(pid).VmRSS) / megabyte }
 
 // peakMegabytes is a running process's highest resident memory. What wait reports would include
 // the memory of the benchmark that forked it.
-func peakMegabytes(pid int) float64 {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0
-	}
-	status, _ := process.NewStatus() // A process that has ended has no memory.
-	return float64(status.VmHWM) / megabyte
-}
+func peakMegabytes(pid int) float64 { return float64(memory(pid).VmHWM) / megabyte }
 
 // child is a program under test.
 type child struct {
@@ -155,15 +160,20 @@ type server struct {
 	url, token string
 }
 
-func startServer(b *testing.B, inquest string, args ...string) server {
+func freeAddress(b *testing.B) string {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	must(b, err)
 	must(b, free.Close())
-	s, tokenFile := server{url: "http://" + free.Addr().String(), token: rand.Text()}, filepath.Join(b.TempDir(), "token")
+	return free.Addr().String()
+}
+
+func startServer(b *testing.B, inquest string, args ...string) server {
+	address := freeAddress(b)
+	s, tokenFile := server{url: "http://" + address, token: rand.Text()}, filepath.Join(b.TempDir(), "token")
 	must(b, os.WriteFile(tokenFile, []byte(s.token), 0o600))
-	s.child = start(b, exec.CommandContext(b.Context(), inquest, append(args, "--listen", free.Addr().String(), "--token-file", tokenFile)...))
+	s.child = start(b, exec.CommandContext(b.Context(), inquest, append(args, "--listen", address, "--token-file", tokenFile)...))
 	await(b, "the server", func() bool {
-		conn, err := net.Dial("tcp", free.Addr().String())
+		conn, err := net.Dial("tcp", address)
 		return err == nil && conn.Close() == nil
 	})
 	return s

@@ -36,7 +36,7 @@ func runImport(b *testing.B, inquest, file string, lines int, then func(services
 				run.importer = max(run.importer, peakMegabytes(c.Process.Pid))
 			}
 		}
-		run.kafka, run.clickHouse = s.peak(b, "kafka"), s.peak(b, "clickhouse")
+		run.kafka, run.clickHouse = peakMegabytes(s.pid(b, "kafka")), peakMegabytes(s.pid(b, "clickhouse"))
 		run.bytesOnDisk = s.number(b, fmt.Sprintf(bytesOnDisk, "stored_logs"))
 		rows, events := s.number(b, "SELECT count() AS n FROM logs"), s.number(b, "SELECT count() AS n FROM ras_events")
 		if rows != uint64(lines) || events == 0 {

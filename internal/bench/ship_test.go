@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -86,13 +85,11 @@ func shipWithRsyslog(b *testing.B, load shipment) (cpu time.Duration, peak float
 
 // nodeExporterPeak is node_exporter's peak memory after some scrapes, with its default collectors.
 func nodeExporterPeak(b *testing.B) float64 {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(b, err)
-	must(b, free.Close())
-	c := start(b, exec.CommandContext(b.Context(), testenv.Program(b, "prometheus-node-exporter"), "--web.listen-address", free.Addr().String()))
+	address := freeAddress(b)
+	c := start(b, exec.CommandContext(b.Context(), testenv.Program(b, "prometheus-node-exporter"), "--web.listen-address", address))
 	scrapes := 0
 	await(b, "node_exporter", func() bool {
-		if response, err := http.Get("http://" + free.Addr().String() + "/metrics"); err == nil {
+		if response, err := http.Get("http://" + address + "/metrics"); err == nil {
 			_, err = io.Copy(io.Discard, response.Body)
 			must(b, err)
 			must(b, response.Body.Close())
@@ -105,18 +102,17 @@ func nodeExporterPeak(b *testing.B) float64 {
 }
 
 func compareShippers(b *testing.B, load func() shipment) {
-	collect := program(b, "inquest-collect")
-	for b.Loop() {
+	collect, f := program(b, "inquest-collect"), newFigures(b)
+	for range *rounds {
 		ourLoad := load()
 		ours, ourPeak := shipWithInquest(b, collect, ourLoad)
 		theirs, theirPeak := shipWithRsyslog(b, load())
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(ours)/float64(ourLoad.lines), "cpu-ns/line")
-		b.ReportMetric(float64(theirs)/float64(ourLoad.lines), "rsyslog-cpu-ns/line")
-		b.ReportMetric(float64(theirs)/float64(ours), "times-cheaper")
-		b.ReportMetric(ourPeak, "MB")
-		b.ReportMetric(theirPeak, "rsyslog-MB")
-		b.ReportMetric(nodeExporterPeak(b), "node_exporter-MB")
+		f.add("inquest-collect, CPU ns a line", float64(ours)/float64(ourLoad.lines))
+		f.add("rsyslog, CPU ns a line", float64(theirs)/float64(ourLoad.lines))
+		f.add("times cheaper than rsyslog", float64(theirs)/float64(ours))
+		f.add("inquest-collect, peak MB", ourPeak)
+		f.add("rsyslog, peak MB", theirPeak)
+		f.add("node_exporter, peak MB", nodeExporterPeak(b))
 	}
 }
 

@@ -8,12 +8,13 @@ type Metric struct {
 
 // What every role reports.
 var (
-	Ready     = Metric{"inquest_ready", "Whether a service that the process needs answers.", []string{"service"}}
-	ConfigOK  = Metric{"inquest_config_last_reload_successful", "Whether the settings were taken when last read.", nil}
-	Reloads   = Metric{"inquest_config_reloads_total", "Reloads that took effect.", nil}
-	startTime = Metric{"process_start_time_seconds", "When the process started, in seconds since 1970.", nil}
-	cpuTime   = Metric{"process_cpu_seconds_total", "User and system CPU time.", nil}
-	resident  = Metric{"process_resident_memory_bytes", "Resident memory.", nil}
+	Ready      = Metric{"inquest_ready", "Whether a service that the process needs answers.", []string{"service"}}
+	ConfigOK   = Metric{"inquest_config_last_reload_successful", "Whether the settings were taken when last read.", nil}
+	Reloads    = Metric{"inquest_config_reloads_total", "Reloads that took effect.", nil}
+	startTime  = Metric{"process_start_time_seconds", "When the process started, in seconds since 1970.", nil}
+	cpuTime    = Metric{"process_cpu_seconds_total", "User and system CPU time.", nil}
+	goroutines = Metric{"go_goroutines", "Goroutines that exist.", nil}
+	resident   = Metric{"process_resident_memory_bytes", "Resident memory.", nil}
 )
 
 // What a collector reports.

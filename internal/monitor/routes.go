@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -87,6 +88,7 @@ func runProbes(ctx context.Context, probes []probe, now *Registry) map[string]bo
 
 func measureProcess(now *Registry) {
 	now.Set(startTime, float64(started.Unix()))
+	now.Set(goroutines, float64(runtime.NumGoroutine()))
 	var usage syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil {
 		now.Set(cpuTime, time.Duration(usage.Utime.Nano()+usage.Stime.Nano()).Seconds())
