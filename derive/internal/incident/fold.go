@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -285,7 +286,7 @@ func (f *folder) absorb(g *group, c cause, candidates []*span) {
 	var end, until time.Time
 	for _, s := range g.spans {
 		byNode[s.Node], devices[s.Device] = append(byNode[s.Node], s), true
-		end, until = later(end, s.end()), later(until, s.until())
+		end, until = moment.Later(end, s.end()), moment.Later(until, s.until())
 	}
 	from, _ := slices.BinarySearchFunc(candidates, g.spans[0].First.Add(-lead), func(s *span, t time.Time) int { return s.First.Compare(t) })
 	for _, s := range candidates[from:] {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -41,7 +42,7 @@ func chains[K comparable](spans []*span, key func(*span) K, reach func(*span) ti
 		} else if midnight := s.First.Truncate(day); midnight.Sub(c.since) > day && all[c.index][0].First.Before(midnight) {
 			c.index, all = len(all), append(all, nil)
 		}
-		all[c.index], c.reach = append(all[c.index], s), later(c.reach, reach(s))
+		all[c.index], c.reach = append(all[c.index], s), moment.Later(c.reach, reach(s))
 	}
 	return all
 }
@@ -99,7 +100,7 @@ func (g *group) closeStragglers() {
 	var restored time.Time
 	last := g.lastSpans()
 	for _, s := range last {
-		if restored = later(restored, s.closed); s.closed.IsZero() {
+		if restored = moment.Later(restored, s.closed); s.closed.IsZero() {
 			stragglers = append(stragglers, s)
 		}
 	}
@@ -165,7 +166,7 @@ func (r *row) add(s *span, outage bool) {
 			state = schemas.SpanOpen
 		}
 	}
-	r.End, r.Until = later(r.End, s.end()), later(r.Until, s.until())
+	r.End, r.Until = moment.Later(r.End, s.end()), moment.Later(r.Until, s.until())
 	r.SpanNodes, r.SpanTypes, r.SpanDevices = append(r.SpanNodes, s.Node), append(r.SpanTypes, s.Type), append(r.SpanDevices, s.Device)
 	r.SpanStarts, r.SpanEnds, r.SpanStates = append(r.SpanStarts, s.First), append(r.SpanEnds, end), append(r.SpanStates, state)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -78,7 +79,7 @@ func (b *burst) opensOutage() bool {
 }
 
 // end is the last moment at which the fault is known to have lasted.
-func (s *span) end() time.Time { return later(s.Last, later(s.closed, s.renewed)) }
+func (s *span) end() time.Time { return moment.Later(s.Last, moment.Later(s.closed, s.renewed)) }
 
 // until is the last moment at which it is taken to have lasted.
 func (s *span) until() time.Time {
@@ -195,11 +196,4 @@ func (sp *spanner) close(b burst) (closed bool) {
 		}
 	}
 	return closed
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

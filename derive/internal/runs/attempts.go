@@ -6,6 +6,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -24,7 +25,7 @@ func (a *attempt) add(r *record) {
 	if len(a.records) == 0 {
 		a.facts = r.JobFacts
 	}
-	a.records, a.lastSeen = append(a.records, r), later(a.lastSeen, r.Seen)
+	a.records, a.lastSeen = append(a.records, r), moment.Later(a.lastSeen, r.Seen)
 	fill(&a.facts.User, r.User)
 	fill(&a.facts.Submit, r.Submit)
 	fill(&a.facts.End, r.End)

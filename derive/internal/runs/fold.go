@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -97,13 +98,6 @@ func compareNumbers[T cmp.Ordered](a, b *T) int {
 	return cmp.Compare(*a, *b)
 }
 
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
 // fill sets a field that is absent.
 func fill[T comparable](field *T, value T) {
 	var absent T
@@ -165,7 +159,7 @@ func fold(records []*record) (f schemas.JobFacts, lastSeen time.Time) {
 		}
 		// A dump that shows the job waiting says nothing of how long it then ran.
 		if r.State != schemas.StatePending || f.State == schemas.StatePending {
-			lastSeen = later(lastSeen, r.Seen)
+			lastSeen = moment.Later(lastSeen, r.Seen)
 		}
 	}
 	return f, settle(&f, lastSeen)
@@ -200,7 +194,7 @@ func settle(f *schemas.JobFacts, lastSeen time.Time) time.Time {
 		lastSeen = *f.End
 	}
 	if f.Start != nil {
-		f.NeverRan, lastSeen = false, later(lastSeen, *f.Start)
+		f.NeverRan, lastSeen = false, moment.Later(lastSeen, *f.Start)
 		if f.End != nil {
 			f.End = new(lastSeen)
 		}

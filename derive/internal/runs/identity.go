@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -55,7 +56,7 @@ func (l lifetime) join(other lifetime) lifetime {
 	if l.from.IsZero() || other.from.Before(l.from) {
 		l.from = other.from
 	}
-	l.to = later(l.to, other.to)
+	l.to = moment.Later(l.to, other.to)
 	l.user, l.cluster = max(l.user, other.user), max(l.cluster, other.cluster)
 	return l
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -79,7 +80,7 @@ func standIn(steps []*record) *attempt {
 		if f.Start == nil || step.Start != nil && step.Start.Before(*f.Start) {
 			f.Start = step.Start
 		}
-		f.Nodes, a.lastSeen = append(f.Nodes, step.Nodes...), later(a.lastSeen, seen)
+		f.Nodes, a.lastSeen = append(f.Nodes, step.Nodes...), moment.Later(a.lastSeen, seen)
 		open = open || step.End == nil
 		ownExit := same[0].Step == "batch" && step.State != schemas.StateCancelled
 		if step.State == schemas.StateRunning || ownExit && f.State != schemas.StateRunning {
@@ -103,7 +104,7 @@ func appendSteps(all []schemas.JobStep, run *schemas.Run, records []*record) []s
 			f.State = schemas.StateUnknown
 		}
 		if run.State == schemas.StateRunning {
-			run.LastSeen = later(run.LastSeen, seen)
+			run.LastSeen = moment.Later(run.LastSeen, seen)
 		}
 		if f.CPUSeconds != nil {
 			cpuSeconds += *f.CPUSeconds

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -96,7 +97,7 @@ func (c *Case) Contested() map[string]time.Time {
 		if since == nil {
 			since = map[string]time.Time{}
 		}
-		since[s.Host] = earlier(s.Time, end).Add(-Skew)
+		since[s.Host] = moment.Earlier(s.Time, end).Add(-Skew)
 	}
 	return since
 }
@@ -147,7 +148,7 @@ func (c *Case) stands(s Sighting) bool {
 	}
 	// A node that has since done honest work was put right, whether or not a log says so.
 	return !slices.ContainsFunc(c.Neighbours[s.Host], func(n Neighbour) bool {
-		worked := n.State == schemas.StateCompleted && n.End.Before(*run.End) || earlier(n.End, *run.End).Sub(n.Start) > Near
+		worked := n.State == schemas.StateCompleted && n.End.Before(*run.End) || moment.Earlier(n.End, *run.End).Sub(n.Start) > Near
 		return n.Start.After(s.Time) && worked
 	})
 }
@@ -290,13 +291,6 @@ func (c *Case) openOutages(at time.Time) []Sighting {
 		}
 	}
 	return open
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }
 
 func filter(clues []clue, keep func(clue) bool) []clue {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -115,7 +116,7 @@ func (c *Case) earlierStalls() []Sighting {
 		if s.Host == "" || s.Time.After(*c.Run.End) {
 			continue
 		}
-		lasted := s.OpenUntil.Sub(later(s.Time, c.start())) >= Near
+		lasted := s.OpenUntil.Sub(moment.Later(s.Time, c.start())) >= Near
 		fatal := s.Severity == schemas.SeverityFatal && s.Blame != schemas.BlameJob && s.Time.After(c.start())
 		if lasted || fatal && c.tie(s) != others && !c.recovered(s, *c.Run.End) {
 			stalls = append(stalls, s)

@@ -3,6 +3,8 @@ package verdict
 import (
 	"slices"
 	"time"
+
+	"github.com/inquest-hpc/inquest/internal/moment"
 )
 
 // beatGap is the longest pause between heartbeats that still covers the time between them.
@@ -55,7 +57,7 @@ func (c *Case) hearing() Hearing {
 		case !HeardAfter(p.Last, end):
 			h.Silent = append(h.Silent, Silence{node, p.Last})
 		case c.wasDown(node, p):
-			h.Silent = append(h.Silent, Silence{node, later(p.LogBefore, p.BeatBefore)})
+			h.Silent = append(h.Silent, Silence{node, moment.Later(p.LogBefore, p.BeatBefore)})
 		case !p.Kernel:
 			h.NoKernel = append(h.NoKernel, node)
 		default:
@@ -81,11 +83,4 @@ func (c *Case) wasDown(node string, p Presence) bool {
 	return !p.LogAfter.IsZero() && slices.ContainsFunc(c.eventsOn(node), func(s Sighting) bool {
 		return s.Type == rebootType && s.Time.Sub(p.LogAfter).Abs() <= beatGap
 	})
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

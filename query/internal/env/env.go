@@ -52,8 +52,19 @@ func (e *Env) Nodes(list string) ([]string, error) {
 // Where returns the condition for a filter on a table with the columns cluster, ts and node.
 // It binds cluster, since, until, scope_names and scope_within.
 func (e *Env) Where(filter api.Filter) (string, store.Args, error) {
+	return e.where(filter, "ts >= @since AND ts < @until", func(scope schemas.Scope) string { return scope.Condition("node") })
+}
+
+// Overlapping is Where for a table of spans, with the columns cluster, start, until and nodes.
+func (e *Env) Overlapping(filter api.Filter) (string, store.Args, error) {
+	return e.where(filter, "start < @until AND until >= @since", func(scope schemas.Scope) string {
+		return "arrayExists(n -> " + scope.Condition("n") + ", nodes)"
+	})
+}
+
+func (e *Env) where(filter api.Filter, inPeriod string, inScope func(schemas.Scope) string) (string, store.Args, error) {
 	since, until := filter.Period()
-	where := "cluster = @cluster AND ts >= @since AND ts < @until"
+	where := "cluster = @cluster AND " + inPeriod
 	args := store.Args{"cluster": filter.Cluster, "since": since, "until": until}
 	if filter.Nodes == "" {
 		return where, args, nil
@@ -64,5 +75,5 @@ func (e *Env) Where(filter api.Filter) (string, store.Args, error) {
 	}
 	scope := e.Site.Topology.Scope(nodes)
 	args["scope_names"], args["scope_within"] = scope.Names, scope.Within
-	return where + " AND " + scope.Condition("node"), args, nil
+	return where + " AND " + inScope(scope), args, nil
 }

@@ -35,7 +35,7 @@ func Impact(ctx context.Context, e *env.Env, request api.ImpactRequest) (api.Imp
 	}
 	q := inquiry{e: e, request: request}
 	q.since, q.until = request.Period()
-	where, args, err := overlapping(e, request.Filter)
+	where, args, err := e.Overlapping(request.Filter)
 	if err != nil {
 		return answer, err
 	}

@@ -14,7 +14,7 @@ import (
 
 // List returns the newest incidents that fit the request, oldest first.
 func List(ctx context.Context, e *env.Env, request api.IncidentsRequest) ([]api.Incident, error) {
-	where, args, err := overlapping(e, request.Filter)
+	where, args, err := e.Overlapping(request.Filter)
 	if err != nil {
 		return nil, err
 	}
@@ -35,23 +35,6 @@ func List(ctx context.Context, e *env.Env, request api.IncidentsRequest) ([]api.
 	}
 	args["type"], args["severity"], args["blame"], args["limit"] = request.Type, request.Severity, request.Blame, request.Limit
 	return find(ctx, e, where, args)
-}
-
-// overlapping returns the condition on incidents for a filter, binding what env.Where does.
-func overlapping(e *env.Env, filter api.Filter) (string, store.Args, error) {
-	since, until := filter.Period()
-	where := "cluster = @cluster AND start < @until AND until >= @since"
-	args := store.Args{"cluster": filter.Cluster, "since": since, "until": until}
-	if filter.Nodes == "" {
-		return where, args, nil
-	}
-	nodes, err := e.Nodes(filter.Nodes)
-	if err != nil {
-		return "", nil, err
-	}
-	scope := e.Site.Topology.Scope(nodes)
-	args["scope_names"], args["scope_within"] = scope.Names, scope.Within
-	return where + " AND arrayExists(n -> " + scope.Condition("n") + ", nodes)", args, nil
 }
 
 func find(ctx context.Context, e *env.Env, where string, args store.Args) ([]api.Incident, error) {
