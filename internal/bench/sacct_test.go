@@ -52,7 +52,7 @@ func BenchmarkSacctImport(b *testing.B) {
 					b.ReportMetric(0, "ns/op")
 					b.ReportMetric(float64(rows)/elapsed.Seconds(), "rows/s")
 					b.ReportMetric(peak, "import-MB")
-					b.ReportMetric(s.peak(b, "clickhouse"), "clickhouse-MB")
+					b.ReportMetric(peakMegabytes(s.pid(b, "clickhouse")), "clickhouse-MB")
 					byID, _ := timed("jobs", fmt.Sprint(firstJob+rows/2))
 					byTime, _ := timed("jobs", "--at", sim.DefaultStart.Add(time.Duration(rows/2)*secondsBetweenJobs*time.Second).Format(time.DateTime))
 					b.ReportMetric(byID.Seconds()*1000, "by-id-ms")
