@@ -80,3 +80,7 @@ func (e Event) Clone() Event {
 	e.Attrs = attrs
 	return e
 }
+
+// EventOrder is SQL that orders the rows of ras_events by time, line and stream. As one number it
+// costs argMin far less than the tuple would.
+const EventOrder = "bitShiftLeft(toInt128(toUnixTimestamp64Micro(ts)), 64) + bitShiftLeft(line, 16) + stream % 65536"

@@ -16,8 +16,10 @@ import (
 )
 
 // inPeriod selects the events from log lines that no replay has retracted.
-const inPeriod = `FROM stored_ras_events FINAL
-	WHERE cluster = @cluster AND ts >= @since AND ts <= @until AND generation != 0 AND deleted != 1`
+const (
+	fromLines = ` WHERE cluster = @cluster AND ts >= @since AND ts <= @until AND generation != 0 AND deleted != 1`
+	inPeriod  = `FROM stored_ras_events FINAL` + fromLines
+)
 
 // period is a span of event time, with both ends included.
 type period struct{ since, until time.Time }
@@ -95,13 +97,14 @@ func settle(ctx context.Context, p *pass.Pass, doubtful period) error {
 }
 
 // nodesWithRoutes returns the nodes that have echoes, or two streams with events at about the
-// same time. At a site with one route that is hardly any, and the step reads no more.
+// same time. At a site with one route that is hardly any, and the step reads no more. Replaced
+// rows can only add nodes, so it does without FINAL.
 func nodesWithRoutes(ctx context.Context, db *store.DB, args store.Args) ([]string, error) {
 	args["drift"] = int64(drift / time.Second)
 	return store.Select[string](ctx, db, `
 		SELECT node FROM (
 			SELECT node, min(toInt64(ts)) AS first, max(toInt64(ts)) AS last, max(deleted) AS echoed
-			`+inPeriod+` GROUP BY node, stream)
+			FROM stored_ras_events`+fromLines+` GROUP BY node, stream)
 		GROUP BY node
 		HAVING max(echoed) > 0 OR arrayExists((start, stop) -> start <= stop + @drift,
 			arrayPopFront(arraySort(groupArray(first))), arrayPopBack(arraySort(groupArray(last))))`, args)

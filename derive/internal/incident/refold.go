@@ -61,7 +61,7 @@ func daysIn(ctx context.Context, p *pass.Pass, changed period.Period) ([]time.Ti
 // The inner query leaves those devices out. It weighs a warning by its rule's threshold.
 const burstsSQL = `
 	SELECT node, type, device, attrs['server'] AS server, rule, severity, blame, recovery,
-		min(ts) AS first, max(ts) AS last, sum(count) AS faults, argMin(message, (ts, line, stream)) AS first_message
+		min(ts) AS first, max(ts) AS last, sum(count) AS faults, argMin(message, ` + schemas.EventOrder + `) AS first_message
 	FROM ras_events
 	WHERE cluster = @cluster AND ts >= @since AND ts < @until AND node != ''
 		AND (type IN @sharable OR blame = 'shared' OR recovery OR startsWith(node, 'R') OR (node, type, device) IN (

@@ -111,7 +111,7 @@ func addEvents(ctx context.Context, e *env.Env, run *api.JobRun) error {
 		forRetelling = `, toString(argMin(rule, place)) AS first_rule, argMin(job_id, place) AS first_job, argMin(attrs['code'], place) AS first_code`
 	}
 	return store.Each(ctx, e.DB, `
-		WITH bitShiftLeft(toInt128(toUnixTimestamp64Micro(ts)), 64) + bitShiftLeft(line, 16) + stream % 65536 AS place
+		WITH `+schemas.EventOrder+` AS place
 		SELECT node, type, severity, blame, device, recovery, min(ts) AS first, max(ts) AS last, sum(count) AS faults,
 			argMin(message, place) AS first_message`+forRetelling+`
 		FROM ras_events WHERE cluster = @cluster AND ts >= @since AND ts < @until`+where+`

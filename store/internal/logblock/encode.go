@@ -1,12 +1,17 @@
 package logblock
 
-import "github.com/inquest-hpc/inquest/store/internal/native"
+import (
+	"slices"
+
+	"github.com/inquest-hpc/inquest/store/internal/native"
+)
 
 // EncodeLogs fills block with the rows of stored_logs.
 func (l *Lines) EncodeLogs(block *native.Block) {
 	l.sort()
 	rows, groups := l.sorted, l.groups
 	block.Start(17, len(rows))
+	block.Bytes = slices.Grow(block.Bytes, l.Size())
 	block.LowCardinality("cluster", &l.clusters, func(i int) uint32 { return groups[rows[i].group].cluster })
 	block.Uint64("ts", native.Time, func(i int) uint64 { return uint64(rows[i].micros) })
 	block.LowCardinality("node", &l.nodes, func(i int) uint32 { return groups[rows[i].group].node })

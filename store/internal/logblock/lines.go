@@ -63,6 +63,11 @@ func (l *Lines) Size() int { return len(l.text) + 64*len(l.rows) + 96*len(l.grou
 func (l *Lines) Add(chunk *schemas.Rows) {
 	key := groupKey{stream: chunk.Header.Stream, cluster: l.clusters.Key(chunk.Header.Cluster)}
 	source := l.sources.Key(chunk.Header.Source)
+	textBytes := 0
+	for i := range chunk.Logs {
+		textBytes += len(chunk.Logs[i].Message) + len(chunk.Logs[i].StructuredData) + 4
+	}
+	l.rows, l.text = withRoom(l.rows, len(chunk.Logs)), withRoom(l.text, textBytes)
 	for i := range chunk.Logs {
 		line := &chunk.Logs[i]
 		key.node, key.hour = l.nodes.Key(line.Node), line.Micros-line.Micros%microsPerHour
@@ -82,6 +87,14 @@ func (l *Lines) Add(chunk *schemas.Rows) {
 			truncated: line.Truncated, partial: line.Partial,
 		})
 	}
+}
+
+// withRoom doubles a slice that must grow. Append adds only a quarter to a large one, and so copies it five times over.
+func withRoom[T any](s []T, more int) []T {
+	if len(s)+more <= cap(s) {
+		return s
+	}
+	return slices.Grow(s, len(s)+more)
 }
 
 func (l *Lines) groupOf(key groupKey) uint32 {
