@@ -100,6 +100,8 @@ func open(settings Settings, listener net.Listener) (*kfake.Cluster, error) {
 			"offsets.retention.minutes": "52560000",
 			// Space is freed by whole segments, and a restart reads all of them into memory.
 			"log.segment.bytes": "8388608",
+			// A commit that a full disk cut short hides all later ones from a restart, until their log is rewritten.
+			"state.log.compact.bytes": "32768",
 		}),
 	}
 	if !settings.Disposable {

@@ -135,6 +135,9 @@ func (w *Worker) rowsOf(record bus.Record) *schemas.Rows {
 		}
 	}
 	source := fmt.Sprintf("%s/%d", record.Partition.Topic, record.Partition.ID)
+	if record.Lost > 0 {
+		source += " (expired)" // Status gives only a source's first reason, which must not hide a loss.
+	}
 	w.Log.Warn("recorded in rejects", "partition", source, "offset", record.Offset, "reason", err)
 	return &schemas.Rows{Rejects: []schemas.Reject{{
 		Time: record.Time, Source: source, Line: uint64(record.Offset) + 1, Reason: err.Error(), Raw: string(record.Value),
