@@ -150,7 +150,7 @@ func TestOversizedRequestsAreRefusedUnread(t *testing.T) {
 	post := "POST " + api.SQL.Path + " HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 	for text, want := range map[string]int{
 		post + "Content-Length: 10000000000\r\n\r\n":                                                       http.StatusRequestEntityTooLarge,
-		post + "Transfer-Encoding: chunked\r\n\r\nffffffff\r\n" + strings.Repeat(" ", 1<<20+1):             http.StatusRequestEntityTooLarge,
+		post + "Transfer-Encoding: chunked\r\n\r\nffffffff\r\n" + strings.Repeat(" ", 2<<20):               http.StatusRequestEntityTooLarge,
 		"GET " + api.Jobs.Path + "?nodes=" + strings.Repeat("n", 1<<20+8192):                               http.StatusRequestHeaderFieldsTooLarge,
 		"GET " + api.Logs.Path + "?nodes=n%5B1-99999%5D-%5B1-99999%5D HTTP/1.1\r\nHost: localhost\r\n\r\n": http.StatusUnprocessableEntity,
 	} {

@@ -76,13 +76,12 @@ func (d *daemon) awaitRoute(path, pattern string) {
 }
 
 // expect runs a command in the site's folder, and wants its output to match.
-func (s *liveSite) expect(pattern string, args ...string) string {
+func (s *liveSite) expect(pattern string, args ...string) {
 	s.t.Helper()
 	output, _ := commandIn(s.t, s.logs, "inquest", args...).CombinedOutput()
 	if !regexp.MustCompile(pattern).Match(output) {
 		s.t.Errorf("%v: want %s, got:\n%s", args, pattern, output)
 	}
-	return string(output)
 }
 
 func (s *liveSite) write(name, text string) {
@@ -112,9 +111,9 @@ func TestASharedServerIsReloadedAndMonitored(t *testing.T) {
 	s.write("messages", "2025-03-01T14:03:51Z cn1 kernel: Kernel panic - not syncing: test\n")
 	up := s.daemon("inquest", "up", "--config", "server.yaml", "--data", s.data)
 	s.write("client.yaml", fmt.Sprintf("server: %s\nserver-ca-file: server.pem\nmunge-socket: %s\n", up.awaitSaid(`https://[\d.]+:\d+`), socket))
-	ask := func(pattern string, args ...string) string {
+	ask := func(pattern string, args ...string) {
 		t.Helper()
-		return s.expect(pattern, append(args, "--config", "client.yaml")...)
+		s.expect(pattern, append(args, "--config", "client.yaml")...)
 	}
 	up.awaitRoute("/readyz", "^200 clickhouse ok\nkafka ok")
 	s.await("the jobs", func() bool { return s.count("SELECT count() AS n FROM verdicts") == 2 })

@@ -67,7 +67,7 @@ func (d *Daemon) Run(ctx context.Context, first, again func(context.Context) (Ge
 	return err
 }
 
-func (d *Daemon) serveMonitor() (stop func() error, err error) {
+func (d *Daemon) serveMonitor() (stop func(), err error) {
 	listener, err := net.Listen("tcp", d.MonitorAddress)
 	if err != nil {
 		return nil, fmt.Errorf("--monitor-listen: %w", err)
@@ -75,7 +75,7 @@ func (d *Daemon) serveMonitor() (stop func() error, err error) {
 	d.Log.Info("serving metrics", "address", listener.Addr().String())
 	server := &http.Server{Handler: d.Monitor.Handler(), ReadTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 16 << 10}
 	go func() { _ = server.Serve(listener) }() // It retries what can be retried, and ends at Close.
-	return server.Close, nil
+	return func() { _ = server.Close() }, nil
 }
 
 func hasTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }

@@ -40,7 +40,7 @@ var (
 	Lag          = Metric{"inquest_lag_chunks", "Chunks in Kafka that a store lacks.", []string{"store"}}
 	Workers      = Metric{"inquest_workers", "Members of a store's consumer group.", []string{"store"}}
 	FreeDisk     = Metric{"inquest_clickhouse_free_bytes", "Free space on ClickHouse's disk.", nil}
-	HostUp       = Metric{"inquest_clickhouse_host_up", "Whether a host of ClickHouse answers.", []string{"host"}}
+	HostUp       = Metric{"inquest_clickhouse_host_up", "Whether a host of a ClickHouse cluster answers.", []string{"host"}}
 	DeriveLag    = Metric{"inquest_derive_lag_seconds", "The age of the oldest write that verdicts and rollups do not yet reflect.", nil}
 	FleetDropped = Metric{"inquest_collectors_dropped", "What running collectors have lost since they started, by their heartbeats.", []string{"cluster", "reason"}}
 	Collectors   = Metric{"inquest_collectors", "Nodes heard from in the last week, by state: reporting, silent or stopped.", []string{"cluster", "state"}}

@@ -68,7 +68,7 @@ func distinct(problems []error) error {
 	for len(problems) > 0 {
 		problem := problems[0]
 		problems = problems[1:]
-		if joined, several := problem.(interface{ Unwrap() []error }); several { //nolint:errorlint // Only the outermost join is opened.
+		if joined, several := problem.(interface{ Unwrap() []error }); several {
 			problems = append(joined.Unwrap(), problems...)
 		} else if problem != nil && !slices.ContainsFunc(kept, func(e error) bool { return e.Error() == problem.Error() }) {
 			kept = append(kept, errors.New(problem.Error()))
