@@ -38,7 +38,7 @@ const busyNodes = "SELECT DISTINCT toString(arrayJoin(nodes)) FROM jobs WHERE " 
 
 // lostHeartbeats finds silence in records that did not come live, or at a moment that has passed.
 const lostHeartbeats = `
-	WITH bitAnd(heartbeat_minutes, bitShiftLeft(toUInt64(2), least(dateDiff('minute', hour, @at), 59)) - 1) AS minutes
+	WITH bitAnd(heartbeat_minutes, bitShiftLeft(toUInt64(2), greatest(least(dateDiff('minute', hour, @at), 59), 0)) - 1) AS minutes
 	SELECT node AS subject_node, 'silent' AS points_to, 'its heartbeat is overdue' AS why
 	FROM stored_coverage WHERE cluster = @cluster AND hour <= @at AND hour > @at - INTERVAL 1 DAY AND minutes != 0
 	GROUP BY node HAVING max(hour + toIntervalMinute(bitPositionsToArray(minutes)[-1])) < @at - INTERVAL 15 MINUTE`

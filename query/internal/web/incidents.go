@@ -22,7 +22,7 @@ func (v *visit) incidents() error {
 	if v.held.Logs == nil {
 		return v.nothingYet("No logs yet", "Incidents are the faults found in logs. Import some, or run a collector.", importLogs)
 	}
-	v.page.Tabs = v.choices("show", v.get("show"), "", "hurt", "That hurt jobs", "", "Errors and worse", "all", "All")
+	v.page.Tabs = v.choices("show", v.get("show"), "", "hurt", "That hurt jobs", "", "Node errors and outages", "all", "All")
 	fields := append(v.hidden("show"), v.field("type", "Type", "such as gpu"), v.field("nodes", "Nodes", "host list"), v.menu("blame", "Blame", "", "node", "shared", "job", "unknown"))
 	filter, err := v.filtered(v.held.Logs, 30*day, fields...)
 	if err != nil {
@@ -35,14 +35,16 @@ func (v *visit) incidents() error {
 	request := api.IncidentsRequest{
 		Filter: filter, Type: v.get("type"), Blame: schemas.Blame(v.get("blame")), Hurt: v.get("show") == "hurt", Limit: max(offset+v.pageSize()+1, mostMarkers),
 	}
-	if v.get("show") == "" {
-		request.Severity = schemas.SeverityError
+	var found []api.Incident
+	if v.get("show")+v.get("blame") == "" {
+		found, err = v.notable(request)
+	} else {
+		found, err = ask(v, api.Incidents, request)
 	}
-	found, err := ask(v, api.Incidents, request)
 	if err != nil {
 		return err
 	} else if len(found) == 0 {
-		v.page.Cards = []*view.Card{{ID: "empty", Notice: &view.Notice{Title: "No incident fits", Advice: v.narrowed("type", "nodes", "blame") + " 'All' includes warnings."}}}
+		v.page.Cards = []*view.Card{{ID: "empty", Notice: &view.Notice{Title: "No incident fits", Advice: v.narrowed("type", "nodes", "blame") + " 'All' includes warnings, and what jobs did to themselves."}}}
 		return nil
 	}
 	v.card(view.Card{ID: "timeline", Title: "By kind of fault"}, func(c *view.Card) error {
@@ -55,6 +57,23 @@ func (v *visit) incidents() error {
 		return nil
 	})
 	return nil
+}
+
+// notable returns the errors that no job is to blame for, and the shared faults of any severity,
+// since an outage can be reported only as warnings. They are the newest, oldest first.
+func (v *visit) notable(request api.IncidentsRequest) (found []api.Incident, err error) {
+	for blame, least := range map[schemas.Blame]schemas.Severity{
+		schemas.BlameNode: schemas.SeverityError, schemas.BlameUnknown: schemas.SeverityError, schemas.BlameShared: "",
+	} {
+		request.Blame, request.Severity = blame, least
+		some, err := ask(v, api.Incidents, request)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, some...)
+	}
+	slices.SortFunc(found, func(a, b api.Incident) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) })
+	return found[max(len(found)-request.Limit, 0):], nil
 }
 
 func (v *visit) incidentTimeline(c *view.Card, filter api.Filter, incidents []api.Incident) error {

@@ -83,7 +83,7 @@ func (v *visit) runTable(runs []api.ListedRun, wide bool) *view.Table {
 		if run.Start != nil && run.State != schemas.StatePending {
 			ran = measured(run.LastSeen.Sub(*run.Start).Seconds(), plot.Seconds)
 		}
-		if verdict := schemas.Verdict(run.Verdict); verdict != schemas.VerdictCompleted && verdict != schemas.VerdictRunning {
+		if verdict := schemas.Verdict(run.Verdict); verdict != schemas.VerdictCompleted && verdict != schemas.VerdictRunning && run.State != schemas.StatePending {
 			why = clipped(run.Reason).In(view.Quiet)
 		}
 		table.Add([]view.Text{

@@ -77,7 +77,7 @@ func (v *visit) lemonTimeline(c *view.Card, lemons []api.Lemon, period api.Filte
 		for _, incident := range incidents {
 			faults.Spans = append(faults.Spans, v.incidentMarker(incident))
 		}
-		lanes = append(lanes, faults, &plot.Spans{Label: view.Text{Hint: "its failed runs"}, Spans: v.runSpans(runs)})
+		lanes = append(lanes, faults, &plot.Spans{Label: view.Text{Hint: "its failed runs"}, Spans: v.runSpans(runs), Packed: true})
 	}
 	c.Legend, c.Notes = runLegend[2:4], []string{severityKey}
 	return v.draw(c, period, nil, lanes...)

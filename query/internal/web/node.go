@@ -18,7 +18,7 @@ var storyLanes = []struct{ kind, label string }{
 	{"action", "Actions"}, {"part", "Parts"}, {"maintenance", "Maintenance"},
 }
 
-var resumeWords = map[string]string{"safe": "Looks safe.", "unsafe": "Not safe.", "unproven": "Unproven."}
+var resumeWords = map[string]string{"safe": "Looks safe:", "unsafe": "Not safe:", "unproven": "Unproven:"}
 
 func (v *visit) node() error {
 	name := v.get("name")
@@ -94,7 +94,7 @@ func (v *visit) nodeState(c *view.Card, story api.NodeStory, period api.Filter) 
 func (v *visit) nodeTimeline(c *view.Card, story api.NodeStory, runs []api.ListedRun, period api.Filter) error {
 	var lanes []plot.Lane
 	if spans := v.runSpans(runs); len(spans) > 0 {
-		lanes, c.Legend = append(lanes, &plot.Spans{Label: plain("Jobs"), Spans: spans}), runLegend
+		lanes, c.Legend = append(lanes, &plot.Spans{Label: plain("Jobs"), Spans: spans, Packed: true}), runLegend
 	}
 	for _, kind := range storyLanes {
 		lane := &plot.Spans{Label: plain(kind.label)}
@@ -124,11 +124,9 @@ func (v *visit) nodeTimeline(c *view.Card, story api.NodeStory, runs []api.Liste
 }
 
 func (v *visit) storyTable(c *view.Card, story api.NodeStory) error {
-	c.Table = view.NewTable(25, "Time", "Kind", "Severity", "*What")
+	c.Table = view.NewTable(25, "Time", "Kind", "Severity", "~What")
 	for _, entry := range slices.Backward(story.Timeline) {
-		what := cut(entry.Summary, messageWidth)
-		what.Href = v.incidentLink(entry.Kind, entry.IncidentID).Href
-		c.Table.Add(v.when(entry.Time), plain(entry.Kind), severityBadge(entry.Severity), what)
+		c.Table.Add(v.when(entry.Time), v.incidentLink(entry.Kind, entry.IncidentID), severityBadge(entry.Severity), clipped(entry.Summary))
 	}
 	if len(story.Timeline) == 0 {
 		c.Notice = &view.Notice{Title: "Nothing happened to it", Advice: "It had no fault, reboot, check or change of state in this period."}

@@ -14,7 +14,6 @@ import (
 	"github.com/inquest-hpc/inquest/internal/human"
 	"github.com/inquest-hpc/inquest/query/internal/web/plot"
 	"github.com/inquest-hpc/inquest/query/internal/web/view"
-	"github.com/inquest-hpc/inquest/schemas"
 )
 
 // The places of the Now page's figures, which its cards fill in.
@@ -72,23 +71,20 @@ func (v *visit) latestJobs(c *view.Card) error {
 	return err
 }
 
-// openIncidents lists the faults of the last day that no job is to blame for, those still open first.
+// openIncidents lists the faults of the last day that have not recovered, those that hurt runs first.
 func (v *visit) openIncidents(c *view.Card, at time.Time) error {
 	const most = 5000
 	lastDay := api.Filter{Cluster: v.cluster, Since: at.Add(-day), Until: at.Add(time.Second), Nodes: v.get("nodes")}
-	found, err := ask(v, api.Incidents, api.IncidentsRequest{Filter: lastDay, Severity: schemas.SeverityError, Limit: most})
+	found, err := v.notable(api.IncidentsRequest{Filter: lastDay, Limit: most})
 	if err != nil {
 		return err
 	}
-	// An outage can be reported only as warnings.
-	shared, err := ask(v, api.Incidents, api.IncidentsRequest{Filter: lastDay, Blame: schemas.BlameShared, Limit: most})
-	found = append(found, slices.DeleteFunc(shared, func(i api.Incident) bool { return i.Severity != schemas.SeverityWarning })...)
 	var open []api.Incident
 	var hurt uint64
 	var lost float64
 	for _, incident := range found {
 		hurt, lost = hurt+incident.Killed+incident.Hung, lost+incident.NodeHoursLost
-		if incident.Blame != schemas.BlameJob && (!incident.Recovered || incident.End.After(at)) {
+		if !incident.Recovered || incident.End.After(at) {
 			open = append(open, incident)
 		}
 	}
@@ -105,7 +101,7 @@ func (v *visit) openIncidents(c *view.Card, at time.Time) error {
 		c.Notice = &view.Notice{Title: "None is open", Advice: "Every error of the last 24 hours has recovered, or was a job's own doing."}
 	}
 	c.Links = []view.Text{{Text: "All incidents of the last 24 hours", Href: all}}
-	return err
+	return nil
 }
 
 func toneIf(condition bool, tone view.Tone) view.Tone {

@@ -13,9 +13,9 @@ import (
 	"github.com/inquest-hpc/inquest/query/internal/web/view"
 )
 
-// The job that the page asks about until the visitor describes one.
+// The job that the page asks about until the visitor describes one. It goes to the longest queue.
 const (
-	usualNodes = "8"
+	usualNodes = "4"
 	usualLimit = "4h"
 )
 
@@ -26,6 +26,12 @@ func (v *visit) predict() error {
 	if v.get("job")+v.get("nodes")+v.get("cpus")+v.get("time") == "" {
 		v.query.Set("nodes", usualNodes)
 		v.query.Set("time", usualLimit)
+		queues, err := ask(v, api.Queues, api.QueuesRequest{Cluster: v.cluster, At: v.held.Latest})
+		if err != nil {
+			return err
+		} else if len(queues) > 0 && v.get("queue") == "" {
+			v.query.Set("queue", slices.MaxFunc(queues, func(a, b api.QueueLoad) int { return cmp.Compare(a.Waiting, b.Waiting) }).Queue)
+		}
 	}
 	fields := []view.Field{v.field("nodes", "Nodes", "how many"), v.field("cpus", "CPUs in all", "as usual"), v.field("time", "Time limit", "such as 4h"), v.field("queue", "Queue", "the usual")}
 	if v.caller.SeesAll() {
@@ -42,7 +48,9 @@ func (v *visit) predict() error {
 	}
 	v.page.Live = v.held.Live && forecast.Started == nil
 	v.card(view.Card{ID: "forecast", Width: view.Wide}, func(c *view.Card) error { return v.forecast(c, forecast) })
-	v.card(view.Card{ID: "queues", Title: "Queue", Width: view.Narrow}, func(c *view.Card) error { return v.queues(c, forecast.At) })
+	v.card(view.Card{ID: "queues", Title: "Queue", Width: view.Narrow}, func(c *view.Card) error {
+		return v.queues(c, slices.MinFunc([]time.Time{forecast.At, v.held.Latest}, time.Time.Compare))
+	})
 	if forecast.Wait != nil {
 		v.card(view.Card{ID: "alternatives", Title: "What asking for less would change"}, func(c *view.Card) error { return v.alternatives(c, forecast) })
 	}
@@ -54,7 +62,9 @@ func (v *visit) predictRequest() (request api.PredictRequest, err error) {
 	if request = (api.PredictRequest{Cluster: v.cluster, Job: v.get("job")}); request.Job != "" {
 		return request, nil
 	}
-	request.Queue, request.User = v.get("queue"), v.get("user")
+	if request.Queue, request.User = v.get("queue"), v.get("user"); !v.held.Live && v.held.Latest.Sub(v.held.Jobs.Until) < day {
+		request.At = v.held.Latest
+	}
 	if request.Nodes, err = v.number("nodes", 0, most); err != nil {
 		return request, err
 	}
@@ -93,7 +103,8 @@ func (v *visit) forecast(c *view.Card, f api.Forecast) error {
 	c.Tone, c.Headline = view.Active, view.Line{plain(likely).In(view.Strong), quiet(v.clock(f.Wait.LikelyStart))}
 	c.Lines = []view.Line{{plain(fmt.Sprintf("19 times in 20, it starts within %s, by %s.", plot.Seconds.Format(f.Wait.BoundSeconds), v.clock(f.Wait.BoundStart))).In(view.Lead)}}
 	c.AddFact("Job", v.jobLink(f.JobID, ""))
-	c.AddFact("Asks for", plain(shapeOf(f.Shape)), quiet(f.Shape.Queue))
+	c.AddFact("Asks for", plain(shapeOf(f.Shape)))
+	c.AddFact("Queue", plain(f.Shape.Queue))
 	c.AddFact("As of", v.when(f.At))
 	if f.Started != nil {
 		c.AddFact("Really started", v.when(*f.Started), quiet("after "+lasting(f.Started.Sub(f.At))))

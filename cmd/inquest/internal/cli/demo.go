@@ -147,7 +147,7 @@ func (a *app) importDemo(ctx context.Context, folder string) (*stack.Stack, erro
 
 const demoMetricsFile = "metrics.txt"
 
-// writeDemoFiles gives sensor samples for the last day or less: they outnumber all else.
+// writeDemoFiles gives sensor samples for the last hours only: they outnumber all else.
 // The largest machine gets two rounds, which give its counters a rate.
 func writeDemoFiles(ctx context.Context, config sim.Config, folder string) error {
 	truth, err := sim.WriteFiles(ctx, config, folder)
@@ -163,6 +163,6 @@ func writeDemoFiles(ctx context.Context, config sim.Config, folder string) error
 	if err != nil {
 		return err
 	}
-	sampled := max(256*24*time.Hour/time.Duration(config.Nodes), 8*time.Minute)
+	sampled := max(256*12*time.Hour/time.Duration(config.Nodes), 8*time.Minute)
 	return errors.Join(sim.WriteMetrics(file, config, truth, end.Add(-sampled)), file.Close())
 }

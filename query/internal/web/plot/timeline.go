@@ -178,9 +178,11 @@ func (c *Chart) readings(t *Timeline) ([]byte, error) {
 type Spans struct {
 	Label view.Text
 	Spans []Span
+	// Packed spans, which must be in order of start, get more rows where they overlap.
+	Packed bool
 }
 
-// Span is a stretch of time. One too short to see is drawn as a marker, if it has a Shape.
+// Span is a stretch of time. With a Shape it is a marker at its start, and a thin line from there.
 type Span struct {
 	Mark
 	From, To time.Time
@@ -200,22 +202,46 @@ const (
 
 func (s *Spans) label() string { return s.Label.Text }
 
+// pack gives each span the first row that is free at its start, or the last if none is.
+func (s *Spans) pack() (rowOf []int, rows int) {
+	const mostRows = 8
+	rowOf = make([]int, len(s.Spans))
+	if !s.Packed {
+		return rowOf, 1
+	}
+	ends := []time.Time{{}}
+	for i, span := range s.Spans {
+		row := slices.IndexFunc(ends, func(end time.Time) bool { return !end.After(span.From) })
+		if row < 0 {
+			if row = min(len(ends), mostRows-1); row == len(ends) {
+				ends = append(ends, span.To)
+			}
+		}
+		rowOf[i], ends[row] = row, span.To
+	}
+	return rowOf, len(ends)
+}
+
 func (s *Spans) draw(m *markup, t *Timeline) error {
 	// These are percentages of the axis: what can be seen, and what a letter takes on a small screen.
-	const thinnest, markerWidth, letterWidth = 0.12, 0.8, 0.8
-	t.lane(m, "spans", s.Label, 22, func() {
-		for _, span := range s.Spans {
+	const thinnest, letterWidth = 0.12, 0.8
+	// The worst faults are drawn last, so that none is hidden.
+	order := []Shape{Circle, Triangle, Diamond}
+	slices.SortStableFunc(s.Spans, func(a, b Span) int { return slices.Index(order, a.Shape) - slices.Index(order, b.Shape) })
+	rowOf, rows := s.pack()
+	thickness := max(18/rows, 9) - 2
+	t.lane(m, "spans", s.Label, 4+rows*(thickness+2), func() {
+		for i, span := range s.Spans {
 			left, width, visible := t.stretch(span.From, span.To)
 			if !visible {
 				continue
 			}
-			if m.open("span", span.Mark); span.Shape == "" || width > markerWidth {
-				m.add(`<rect x="%.3f%%" width="%.3f%%" y="3" height="16"/>`, left, max(width, thinnest))
+			if m.open("span", span.Mark); span.Shape != "" {
+				m.add(`<rect x="%.3f%%" width="%.3f%%" y="9" height="4"/><svg class="marker" x="%.3[1]f%%" y="11"><path d="%[3]s"/></svg>`, left, width, span.Shape)
+			} else {
+				m.add(`<rect x="%.3f%%" width="%.3f%%" y="%d" height="%d"/>`, left, max(width, thinnest), 3+rowOf[i]*(thickness+2), thickness)
 			}
-			if span.Shape != "" {
-				m.add(`<svg class="marker" x="%.3f%%" y="11"><path d="%s"/></svg>`, left, span.Shape)
-			}
-			if room := int(width/letterWidth) - 1; span.Text != "" && room >= 5 {
+			if room := int(width/letterWidth) - 1; span.Text != "" && room >= 5 && rows == 1 {
 				m.add(`<text x="%.3f%%" dx="6" y="15">%s</text>`, left, human.Shorten(human.Clean(span.Text), room))
 			}
 			m.add(`</a>`)
@@ -267,7 +293,7 @@ func (g *Gantt) draw(m *markup, t *Timeline) error {
 		for _, marker := range g.Markers {
 			x, _, visible := t.stretch(marker.From, marker.From)
 			if _, known := rowOf[marker.Nodes[0]]; known && visible {
-				m.open("span", marker.Mark)
+				m.open("span over", marker.Mark)
 				m.add(`<svg class="marker" x="%.3f%%" y="%.1f"><path d="%s"/></svg></a>`, x, middle(marker.Nodes[0]), marker.Shape)
 			}
 		}
