@@ -3,6 +3,7 @@ package sacct
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/inquest-hpc/inquest/ingest/internal/slurm"
 	"github.com/inquest-hpc/inquest/schemas"
@@ -17,6 +18,10 @@ func Parse(chunk *wire.Chunk, rows *schemas.Rows) error {
 // ParseQueue reads a chunk of squeue's output, whose exit code can be a wait status.
 func ParseQueue(chunk *wire.Chunk, rows *schemas.Rows) error {
 	return slurm.ParseTable(chunk, rows, func(p *slurm.Parser, line uint64, raw string, f *slurm.Fields) {
+		// squeue lists steps under other columns, so this is a job's id that was saved as a decimal.
+		if f[slurm.User] != "" && f[slurm.State] != "" {
+			f[slurm.JobID] = strings.TrimSuffix(f[slurm.JobID], ".0")
+		}
 		if status, err := strconv.ParseInt(f[slurm.ExitCode], 10, 64); err == nil {
 			f[slurm.ExitCode] = slurm.ExitOfWaitStatus(status)
 		}

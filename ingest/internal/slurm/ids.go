@@ -29,6 +29,9 @@ func SetIDs(job *schemas.JobRecord, id, raw string) error {
 	if !isNumber(base) || !isNumber(part) && !isRange {
 		return fmt.Errorf("%q is not a Slurm job id; check that the columns are as the header or --columns says", id)
 	}
+	if digits, _, rounded := strings.Cut(strings.ToUpper(job.Step), "E+"); rounded && isNumber(digits) {
+		return fmt.Errorf("%q is a job id that a spreadsheet has rounded; import the file as Slurm wrote it", id)
+	}
 	if raw, _, _ = strings.Cut(raw, "."); isNumber(raw) && raw != job.JobID {
 		job.RawID = raw
 	}

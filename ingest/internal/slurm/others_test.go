@@ -50,6 +50,8 @@ NodeName=n3 Arch=x86_64 CoresPerSocket=4
 9|PD|9|0|2024-01-03T03:00:00|N/A|(Resources)|1:00:00
 10|CA|10|0|2024-01-02T03:00:00|2024-01-02T03:00:00||5:00`,
 		want: "JobID=8_1 RawID=12 State=failed ExitCode=3 Signal=0 TimeLimit=300\nJobID=9 RawID= State=pending Start=- Nodes=-\nNeverRan=true Start=-"},
+	{name: "ids from a spreadsheet", format: "squeue", text: "JOBID|USER|ST|START_TIME\n201.0|ann|R|2024-01-02T03:00:00\n2.02E+02|ann|R|2024-01-02T03:00:00",
+		want: "JobID=201 Step=\nreject 3: spreadsheet"},
 	{name: "sinfo", format: "sinfo", text: "PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\nbatch*       up   infinite      2  down* n[1-2]\nbatch*       up   infinite      1    mix n3\n",
 		want: "Node=n1 State=down Time=2030-01-01T00:00:00\nNode=n2\nNode=n3 State=up"},
 	{name: "sacct --json of 22.05", format: "slurm-json", text: `{"meta": {"Slurm": {"release": "22.05"}}, "errors": [], "jobs": [
