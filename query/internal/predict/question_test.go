@@ -74,6 +74,14 @@ func (f fixture) ask(cluster string, request api.PredictRequest) api.Forecast {
 	return answer
 }
 
+// site has a whole simulated history as the cluster "whole", and as "dump" what was known at cut.
+type site struct {
+	fixture
+	records []record
+	waiter  record
+	cut     float64
+}
+
 func TestQuestions(t *testing.T) {
 	f := newFixture(t)
 	records := policies[0].simulate(1200, 8)
@@ -88,83 +96,99 @@ func TestQuestions(t *testing.T) {
 	f.add("whole", dump(records, never))
 	f.add("dump", dump(records, cut))
 
-	t.Run("later records change nothing", func(t *testing.T) {
-		for _, request := range []api.PredictRequest{{Nodes: 32, TimeLimitSeconds: 14400}, {Job: waiter.id}} {
-			request.At = moment(cut)
-			whole, part := f.ask("whole", request), f.ask("dump", request)
-			whole.Cluster, whole.Started = part.Cluster, nil
-			if diff := cmp.Diff(whole, part); diff != "" || part.Wait == nil {
-				t.Errorf("%+v gives %+v (-whole +dump):\n%s", request, part, diff)
-			}
-		}
-	})
-	t.Run("a new job", func(t *testing.T) {
-		got := f.ask("dump", api.PredictRequest{Nodes: 32, TimeLimitSeconds: 14400})
-		if want := (api.JobShape{Nodes: 32, CPUs: 512, TimeLimitSeconds: 14400, Queue: "q0"}); got.Shape != want || !got.At.Equal(moment(cut+1)) {
-			t.Errorf("the question became %+v at %v", got.Shape, got.At)
-		}
-		var changes []string
-		for _, other := range got.Alternatives {
-			changes = append(changes, fmt.Sprint(other.Shape.Nodes, "x", other.Shape.TimeLimitSeconds))
-		}
-		if diff := cmp.Diff([]string{"32x7200", "32x3600", "16x14400", "8x14400"}, changes); diff != "" {
-			t.Fatal(diff)
-		}
-		if got.Waiting == 0 || got.Wait.LikelySeconds >= got.Wait.BoundSeconds || got.Alternatives[3].Wait.LikelySeconds >= got.Wait.LikelySeconds {
-			t.Errorf("behind %d jobs it gets %+v, and with fewer nodes %+v", got.Waiting, got.Wait, got.Alternatives[3].Wait)
-		}
-	})
-	t.Run("a started job is forecast as the backtest does", func(t *testing.T) {
-		report, err := Backtest(f.ctx, f.env, api.BacktestRequest{Cluster: "whole", Since: moment(waiter.submit), Jobs: true})
-		if err != nil {
-			t.Fatal(err)
-		}
-		want := report.Jobs[0]
-		got := f.ask("whole", api.PredictRequest{Job: want.JobID})
-		if got.Wait.LikelySeconds != want.Predicted || got.Wait.BoundSeconds != want.Bound || got.Started.Sub(got.At).Seconds() != want.Wait {
-			t.Errorf("got %+v, want %+v", got.Wait, want)
-		}
-	})
-	t.Run("no forecast", func(t *testing.T) {
-		f.add("young", dump(records[:leastHistory-1], never))
-		for reason, got := range map[string]api.Forecast{
-			"cluster empty has 0":         f.ask("empty", api.PredictRequest{Nodes: 1}),
-			"needs the waits of 50 jobs":  f.ask("young", api.PredictRequest{Nodes: 1}),
-			"queues on record are q0":     f.ask("dump", api.PredictRequest{Nodes: 1, Queue: "typo"}),
-			"never show more than 1024 i": f.ask("dump", api.PredictRequest{Nodes: 65}),
-		} {
-			if got.Wait != nil || !strings.Contains(got.Reason, reason) {
-				t.Errorf("got %+v because %q, want %q", got.Wait, got.Reason, reason)
-			}
-		}
-	})
-	t.Run("users ask only about themselves", func(t *testing.T) {
-		owner, other := f, f
-		owner.ctx = api.WithCaller(f.ctx, api.Caller{Role: api.User, Name: waiter.User})
-		other.ctx = api.WithCaller(f.ctx, api.Caller{Role: api.User, Name: "stranger"})
-		if got := owner.ask("dump", api.PredictRequest{Job: waiter.id}); got.WaitedSeconds != 3601 {
-			t.Errorf("the job has waited %v s", got.WaitedSeconds)
-		}
-		if got := other.ask("dump", api.PredictRequest{Nodes: 1}); got.Shape.User != "stranger" {
-			t.Errorf("the forecast is for %q", got.Shape.User)
-		}
-		for _, request := range []api.PredictRequest{{Cluster: "dump", Job: waiter.id}, {Cluster: "dump", Nodes: 1, User: waiter.User}} {
-			if _, err := Forecast(other.ctx, f.env, request); err == nil {
-				t.Errorf("a stranger was answered %+v", request)
-			}
-		}
-	})
-	t.Run("a live site is asked about now", func(t *testing.T) {
-		now := moment(cut).Add(time.Hour)
-		q := question{&api.Forecast{}, f.env.DB, store.Args{"cluster": "dump"}}
-		if err := q.choosePresent(f.ctx, now); err != nil || !q.At.Equal(now) || len(q.Notes) > 0 {
-			t.Errorf("got %v, %q, %v", q.At, q.Notes, err)
-		}
-	})
-	t.Run("odd records", func(t *testing.T) { testOddRecords(t, f) })
+	for name, test := range map[string]func(*testing.T, site){
+		"later records change nothing": testLaterRecords,
+		"a new job":                    testNewJob,
+		"a started job is forecast as the backtest does": testStartedJob,
+		"no forecast":                     testNoForecast,
+		"users ask only about themselves": testOwnJobs,
+		"a live site is asked about now":  testLiveSite,
+		"odd records":                     testOddRecords,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, site{fixture{t, f.env, f.ctx}, records, waiter, cut}) })
+	}
 }
 
-func testOddRecords(t *testing.T, f fixture) {
+func testLaterRecords(t *testing.T, f site) {
+	for _, request := range []api.PredictRequest{{Nodes: 32, TimeLimitSeconds: 14400}, {Job: f.waiter.id}} {
+		request.At = moment(f.cut)
+		whole, part := f.ask("whole", request), f.ask("dump", request)
+		whole.Cluster, whole.Started = part.Cluster, nil
+		if diff := cmp.Diff(whole, part); diff != "" || part.Wait == nil {
+			t.Errorf("%+v gives %+v (-whole +dump):\n%s", request, part, diff)
+		}
+	}
+}
+
+func testNewJob(t *testing.T, f site) {
+	got := f.ask("dump", api.PredictRequest{Nodes: 32, TimeLimitSeconds: 14400})
+	if want := (api.JobShape{Nodes: 32, CPUs: 512, TimeLimitSeconds: 14400, Queue: "q0"}); got.Shape != want || !got.At.Equal(moment(f.cut+1)) {
+		t.Errorf("the question became %+v at %v", got.Shape, got.At)
+	}
+	var changes []string
+	for _, other := range got.Alternatives {
+		changes = append(changes, fmt.Sprint(other.Shape.Nodes, "x", other.Shape.TimeLimitSeconds))
+	}
+	if diff := cmp.Diff([]string{"32x7200", "32x3600", "16x14400", "8x14400"}, changes); diff != "" {
+		t.Fatal(diff)
+	}
+	if got.Waiting == 0 || got.Wait.LikelySeconds >= got.Wait.BoundSeconds || got.Alternatives[3].Wait.LikelySeconds >= got.Wait.LikelySeconds {
+		t.Errorf("behind %d jobs it gets %+v, and with fewer nodes %+v", got.Waiting, got.Wait, got.Alternatives[3].Wait)
+	}
+}
+
+func testStartedJob(t *testing.T, f site) {
+	report, err := Backtest(f.ctx, f.env, api.BacktestRequest{Cluster: "whole", Since: moment(f.waiter.submit), Jobs: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := report.Jobs[0]
+	got := f.ask("whole", api.PredictRequest{Job: want.JobID})
+	if got.Wait.LikelySeconds != want.Predicted || got.Wait.BoundSeconds != want.Bound || got.Started.Sub(got.At).Seconds() != want.Wait {
+		t.Errorf("got %+v, want %+v", got.Wait, want)
+	}
+}
+
+func testNoForecast(t *testing.T, f site) {
+	f.add("young", dump(f.records[:leastHistory-1], never))
+	for reason, got := range map[string]api.Forecast{
+		"cluster empty has 0":         f.ask("empty", api.PredictRequest{Nodes: 1}),
+		"needs the waits of 50 jobs":  f.ask("young", api.PredictRequest{Nodes: 1}),
+		"queues on record are q0":     f.ask("dump", api.PredictRequest{Nodes: 1, Queue: "typo"}),
+		"never show more than 1024 i": f.ask("dump", api.PredictRequest{Nodes: 65}),
+	} {
+		if got.Wait != nil || !strings.Contains(got.Reason, reason) {
+			t.Errorf("got %+v because %q, want %q", got.Wait, got.Reason, reason)
+		}
+	}
+}
+
+func testOwnJobs(t *testing.T, f site) {
+	owner, other := f.fixture, f.fixture
+	owner.ctx = api.WithCaller(f.ctx, api.Caller{Role: api.User, Name: f.waiter.User})
+	other.ctx = api.WithCaller(f.ctx, api.Caller{Role: api.User, Name: "stranger"})
+	if got := owner.ask("dump", api.PredictRequest{Job: f.waiter.id}); got.WaitedSeconds != 3601 {
+		t.Errorf("the job has waited %v s", got.WaitedSeconds)
+	}
+	if got := other.ask("dump", api.PredictRequest{Nodes: 1}); got.Shape.User != "stranger" {
+		t.Errorf("the forecast is for %q", got.Shape.User)
+	}
+	for _, request := range []api.PredictRequest{{Cluster: "dump", Job: f.waiter.id}, {Cluster: "dump", Nodes: 1, User: f.waiter.User}} {
+		if _, err := Forecast(other.ctx, f.env, request); err == nil {
+			t.Errorf("a stranger was answered %+v", request)
+		}
+	}
+}
+
+func testLiveSite(t *testing.T, f site) {
+	now := moment(f.cut).Add(time.Hour)
+	q := question{&api.Forecast{}, f.env.DB, store.Args{"cluster": "dump"}}
+	if err := q.choosePresent(f.ctx, now); err != nil || !q.At.Equal(now) || len(q.Notes) > 0 {
+		t.Errorf("got %v, %q, %v", q.At, q.Notes, err)
+	}
+}
+
+func testOddRecords(t *testing.T, f site) {
 	at := func(seconds float64) *time.Time { return new(moment(seconds)) }
 	var runs []schemas.Run
 	add := func(run uint32, lastSeen float64, facts schemas.JobFacts) {
@@ -180,6 +204,7 @@ func testOddRecords(t *testing.T, f fixture) {
 	add(1, 130, schemas.JobFacts{JobID: "clock", Submit: at(125), Start: at(120), End: at(130)})
 	add(1, 150, schemas.JobFacts{JobID: "12[]", Submit: at(140), Start: at(140), End: at(150)})
 	add(1, 160, schemas.JobFacts{JobID: "only an end", End: at(160)})
+	runs[0].GPUs, runs[0].CPUs, runs[5].CPUs = new(uint32(1)), new(uint32(8)), new(uint32(32))
 	f.add("odd", runs)
 	records, err := load(f.ctx, f.env.DB, "true", store.Args{"cluster": "odd", "asked": ""})
 	var got []string
@@ -191,6 +216,9 @@ func testOddRecords(t *testing.T, f fixture) {
 		"held 100 +Inf +Inf +Inf true", "free 110 110 +Inf +Inf true", "clock 120 +Inf 120 130 false",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Error(diff, err)
+		t.Fatal(diff, err)
+	}
+	if gpus := records[5].GPUs; gpus != 4 {
+		t.Errorf("a waiting job with 32 CPUs is taken to want %d GPUs, where the last had 1 for 8", gpus)
 	}
 }

@@ -33,14 +33,14 @@ func moment(seconds float64) time.Time { return time.UnixMicro(int64(math.Round(
 // queued selects the runs that were ever in the queue. An array's own record holds nothing.
 const queued = "cluster = @cluster AND NOT endsWith(job_id, '[]') AND (submit IS NOT NULL OR start IS NOT NULL)"
 
-// storedRun has times in Unix seconds, infinite where absent.
+// storedRun has times in Unix seconds, infinite where absent. GPUs are negative where absent.
 type storedRun struct {
 	ID       string  `ch:"job_id"`
 	User     string  `ch:"user"`
 	Queue    string  `ch:"queue"`
 	Nodes    uint32  `ch:"node_total"`
 	CPUs     uint32  `ch:"cpu_total"`
-	GPUs     uint32  `ch:"gpu_total"`
+	GPUs     int64   `ch:"gpu_total"`
 	Limit    float64 `ch:"limit_seconds"`
 	Arrival  float64 `ch:"arrival"`
 	Eligible float64 `ch:"eligible_at"`
@@ -56,11 +56,11 @@ type storedRun struct {
 // load returns the runs that fit a condition, in order of arrival. A requeued job arrives again when
 // its earlier run ends. The run whose id is bound as asked is marked.
 func load(ctx context.Context, db *store.DB, where string, args store.Args) (records []record, err error) {
-	var statesEligibility bool
+	past := precedents{gpusPerCPU: map[string]float64{}}
 	err = store.Each(ctx, db, `
 		SELECT `+store.Columns[storedRun]()+` FROM (
 			SELECT job_id, run_id, user, queue, toUInt32(ifNull(node_count, length(nodes))) AS node_total,
-				ifNull(cpus, 0) AS cpu_total, ifNull(gpus, 0) AS gpu_total, toFloat64(least(ifNull(time_limit, 0), 315360000)) AS limit_seconds,
+				ifNull(cpus, 0) AS cpu_total, ifNull(toInt64(gpus), -1) AS gpu_total, toFloat64(least(ifNull(time_limit, 0), 315360000)) AS limit_seconds,
 				ifNull(toFloat64(submit), inf) AS submit_at, ifNull(toFloat64(eligible), inf) AS eligible_at,
 				if(never_ran, inf, ifNull(toFloat64(start), inf)) AS start_at,
 				if(end IS NULL AND state IN ('pending', 'running'), inf, toFloat64(last_seen)) AS end_at,
@@ -70,11 +70,28 @@ func load(ctx context.Context, db *store.DB, where string, args store.Args) (rec
 				toBool(submit_at <= start_at AND submit IS NOT NULL) AS was_queued, toBool(run > 1) AS rerun, toBool(run_id = @asked) AS asked
 			FROM jobs WHERE `+queued+` AND `+where+`)
 		WHERE isFinite(arrival) ORDER BY arrival, length(job_id), job_id, run_id`, args, func(r storedRun) error {
-		records = append(records, r.record(statesEligibility))
-		statesEligibility = statesEligibility || r.Slurm && r.Eligible != never
+		records = append(records, r.record(past.statesEligibility))
+		past.apply(&r, &records[len(records)-1])
 		return nil
 	})
 	return records, err
+}
+
+// precedents is what earlier records say about the gaps in later ones.
+type precedents struct {
+	statesEligibility bool
+	// gpusPerCPU is that of each queue's last job.
+	gpusPerCPU map[string]float64
+}
+
+// apply gives GPUs to a job that states none, as a waiting one does in a dump of allocations.
+func (p *precedents) apply(stored *storedRun, rec *record) {
+	p.statesEligibility = p.statesEligibility || stored.Slurm && stored.Eligible != never
+	if stored.GPUs < 0 {
+		rec.GPUs = int(math.Ceil(p.gpusPerCPU[rec.Queue] * rec.Size()))
+	} else {
+		p.gpusPerCPU[rec.Queue] = float64(rec.GPUs) / rec.Size()
+	}
 }
 
 // holds begins each reason that Slurm gives for a job that is not yet free to start.
@@ -84,7 +101,7 @@ func (r *storedRun) record(statesEligibility bool) record {
 	rec := record{
 		id: r.ID, submit: r.Arrival, eligible: r.Arrival, start: r.Start, end: max(r.End, r.Arrival), first: r.Queued && !r.Rerun, asked: r.Asked,
 		Request: queue.Request{
-			Nodes: int(r.Nodes), CPUs: int(r.CPUs), GPUs: int(r.GPUs), Limit: r.Limit,
+			Nodes: int(r.Nodes), CPUs: int(r.CPUs), GPUs: int(max(r.GPUs, 0)), Limit: r.Limit,
 			Queue: unique.Make(r.Queue).Value(), User: unique.Make(r.User).Value(),
 		},
 	}
