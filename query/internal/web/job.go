@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,9 @@ func (v *visit) job() error {
 	}
 	v.page.Kind, v.page.Title = "Job", v.get("id")
 	job, err := v.askForJob()
-	if err != nil {
+	if statusOf(err) == http.StatusNotFound {
+		return api.NotFound("%v. Check the id, or look for the job under Jobs", err)
+	} else if err != nil {
 		return err
 	}
 	v.page.Title = job.JobID
