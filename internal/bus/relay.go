@@ -3,10 +3,14 @@ package bus
 import (
 	"context"
 	"net"
+
+	"github.com/inquest-hpc/inquest/schemas"
 )
 
-// CollectorTopics returns the topics that a collector writes to, and those that it reads.
-func CollectorTopics() (written, read []string) { return topics(AllKinds), []string{RequestTopic} }
+// CollectorTopics returns the topics that collectors write to, those that they read, and the one for job records.
+func CollectorTopics() (written, read []string, jobs string) {
+	return topics(AllKinds), []string{RequestTopic}, Topic(schemas.KindJobs)
+}
 
 // EnsureCollectorTopics creates them, for collectors that may not.
 func (b *Bus) EnsureCollectorTopics(ctx context.Context) error {

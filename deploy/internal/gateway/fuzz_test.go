@@ -16,7 +16,7 @@ func FuzzOnlyPermittedTopicsPass(f *testing.F) {
 	} {
 		f.Add(kmsg.NewRequestFormatter().AppendRequest(nil, request, 1)[sizeBytes:])
 	}
-	g := Gateway{Writable: []string{"w"}, Readable: []string{"r"}}
+	g := session{Gateway: &Gateway{Writable: []string{"w"}, Readable: []string{"r"}}}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		r, err := parse(append(make([]byte, sizeBytes), body...))
 		if err != nil || g.permit(r.Request) != nil {

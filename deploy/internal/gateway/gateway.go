@@ -31,7 +31,9 @@ type Gateway struct {
 	Dial func(context.Context) (net.Conn, error)
 	// Writable and Readable are the topics that a collector may use so.
 	Writable, Readable []string
-	Log                *slog.Logger
+	// JobsTopic is the one of Writable that is kept for SchedulerUser.
+	JobsTopic string
+	Log       *slog.Logger
 }
 
 // Serve closes the listener, and every connection, when ctx ends.

@@ -36,9 +36,9 @@ var quiet = slog.New(slog.DiscardHandler)
 type rig struct {
 	*testing.T
 	// owner reaches the broker directly.
-	owner   *bus.Bus
-	address string
-	files   credentials.Files
+	owner                 *bus.Bus
+	address               string
+	files, schedulerFiles credentials.Files
 	// relayed counts the connections that have reached the broker.
 	relayed atomic.Int64
 }
@@ -48,6 +48,7 @@ func newRig(t *testing.T) *rig {
 	keys, err := gateway.LoadKeys(t.TempDir())
 	r.must(err)
 	r.files = credentials.Files{CA: keys.CAFile, Password: keys.PasswordFile}
+	r.schedulerFiles = credentials.Files{CA: keys.CAFile, Password: keys.SchedulerPasswordFile}
 	r.owner = r.open(deploytest.Kafka(t), credentials.Files{})
 	r.must(r.owner.EnsureCollectorTopics(t.Context()))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -57,7 +58,7 @@ func newRig(t *testing.T) *rig {
 		r.relayed.Add(1)
 		return r.owner.Dial(ctx)
 	}}
-	g.Writable, g.Readable = bus.CollectorTopics()
+	g.Writable, g.Readable, g.JobsTopic = bus.CollectorTopics()
 	var serving sync.WaitGroup
 	serving.Go(func() { g.Serve(t.Context(), listener) })
 	t.Cleanup(serving.Wait)
@@ -121,7 +122,7 @@ func frameOf(request kmsg.Request) []byte {
 func TestCollectorSendsChunksAndHearsRequests(t *testing.T) {
 	r := newRig(t)
 	// The certificate and the broker's address follow the name that the collector used.
-	collector := r.open("kafkas://collector@"+strings.Replace(r.address, "127.0.0.1", "localhost", 1), r.files)
+	collector := r.open("kafkas://scheduler@"+strings.Replace(r.address, "127.0.0.1", "localhost", 1), r.schedulerFiles)
 	producer := collector.NewProducer()
 	defer producer.Close()
 	for _, kind := range bus.AllKinds {
@@ -158,8 +159,9 @@ func TestStrangersNeverReachTheBroker(t *testing.T) {
 	r := newRig(t)
 	wrong := credentials.Files{CA: r.files.CA, Password: testenv.File(t, "guess")}
 	for address, files := range map[string]credentials.Files{
-		"kafkas://collector@%s": wrong, "kafkas://inquest@%s": r.files, "kafkas://collector@%s?sasl=scram-sha-512": r.files,
-		"kafkas://collector@%s?sasl=plain": wrong, "kafkas://inquest@%s?sasl=plain": r.files,
+		"kafkas://collector@%s": wrong, "kafkas://inquest@%s": r.files, "kafkas://scheduler@%s": r.files,
+		"kafkas://collector@%s?sasl=scram-sha-512": r.files,
+		"kafkas://collector@%s?sasl=plain":         wrong, "kafkas://inquest@%s?sasl=plain": r.files, "kafkas://scheduler@%s?sasl=plain": r.files,
 	} {
 		if err := r.open(fmt.Sprintf(address, r.address), files).EnsureTopics(t.Context()); err == nil || !strings.Contains(err.Error(), "check the user name and password") {
 			t.Errorf("%s: %v", address, err)
@@ -205,6 +207,7 @@ func TestPasswordAllowsOnlyWhatACollectorDoes(t *testing.T) {
 		"reading through sessions": fetch(bus.RequestTopic, 1),
 		"counting jobs":            frameOf(&kmsg.ListOffsetsRequest{Version: 1, Topics: []kmsg.ListOffsetsRequestTopic{{Topic: "inquest.jobs"}}}),
 		"asking nodes for a check": produce(bus.RequestTopic, asItIs),
+		"saying whose a job is":    produce("inquest.jobs", asItIs),
 		"a compressed batch":       produce("inquest.logs", func(b *kmsg.RecordBatch) { b.Attributes = 4 }),
 		"a batch that lies":        produce("inquest.logs", func(b *kmsg.RecordBatch) { b.NumRecords = 1 << 30 }),
 		"a batch of junk":          produce("inquest.logs", func(b *kmsg.RecordBatch) { b.Records = []byte("junk") }),

@@ -21,10 +21,12 @@ import (
 	"github.com/inquest-hpc/inquest/internal/credentials"
 )
 
-// Keys are the gateway's own certificate authority, and the collectors' password.
+// Keys are the gateway's own certificate authority, and the collectors' passwords.
 type Keys struct {
 	// CAFile and PasswordFile are what a collector needs copies of.
 	CAFile, PasswordFile string
+	// SchedulerPasswordFile takes the place of PasswordFile for one that sends job records.
+	SchedulerPasswordFile string
 
 	authority *tls.Certificate
 	// serverKey never leaves the process.
@@ -34,13 +36,19 @@ type Keys struct {
 
 // LoadKeys reads a folder's keys, and makes those that it lacks.
 func LoadKeys(dir string) (k *Keys, err error) {
-	k = &Keys{CAFile: filepath.Join(dir, "ca.pem"), PasswordFile: filepath.Join(dir, "password")}
+	k = &Keys{CAFile: filepath.Join(dir, "ca.pem"), PasswordFile: filepath.Join(dir, "password"), logins: logins{}}
+	k.SchedulerPasswordFile = filepath.Join(dir, "scheduler-password")
 	keyFile := filepath.Join(dir, "ca-key.pem")
 	if err = os.MkdirAll(dir, 0o700); err == nil && missing(k.CAFile) {
 		err = writeAuthority(k.CAFile, keyFile)
 	}
-	if err == nil && missing(k.PasswordFile) {
-		err = write(k.PasswordFile, []byte(rand.Text()+"\n"))
+	for user, file := range map[string]string{User: k.PasswordFile, SchedulerUser: k.SchedulerPasswordFile} {
+		if err == nil && missing(file) {
+			err = write(file, []byte(rand.Text()+"\n"))
+		}
+		if err == nil {
+			err = k.logins.add(user, file)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -48,10 +56,7 @@ func LoadKeys(dir string) (k *Keys, err error) {
 	if k.authority, err = credentials.KeyPair(k.CAFile, keyFile); err != nil {
 		return nil, err
 	}
-	if k.serverKey, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
-		return nil, err
-	}
-	k.logins, err = loadLogins(k.PasswordFile)
+	k.serverKey, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	return k, err
 }
 

@@ -13,8 +13,12 @@ import (
 	"github.com/inquest-hpc/inquest/internal/credentials"
 )
 
-// User is the name that every collector logs in with.
-const User = "collector"
+// A node's collector logs in as User. One that sends job records, which say whose a job is and so
+// who may see it, logs in as SchedulerUser.
+const (
+	User          = "collector"
+	SchedulerUser = "scheduler"
+)
 
 // PLAIN is as safe inside TLS, and older releases of librdkafka get SCRAM wrong.
 const (
@@ -24,62 +28,69 @@ const (
 
 var errWrongLogin = errors.New("wrong user or password")
 
-type logins struct {
+// logins holds each user's password.
+type logins map[string]login
+
+type login struct {
 	password string
-	scram    *scram.Server
+	scram    scram.StoredCredentials
 }
 
-func loadLogins(passwordFile string) (l logins, err error) {
+func (l logins) add(user, passwordFile string) error {
 	// iterations is the least that Kafka's clients accept.
 	const iterations = 4096
-	if l.password, err = credentials.Read(passwordFile); err != nil {
-		return l, err
-	}
-	client, err := scram.SHA256.NewClient(User, l.password, "")
+	password, err := credentials.Read(passwordFile)
 	if err != nil {
-		return l, errors.New(passwordFile + " holds characters that a password may not") // The library's error quotes it.
+		return err
+	}
+	client, err := scram.SHA256.NewClient(user, password, "")
+	if err != nil {
+		return errors.New(passwordFile + " holds characters that a password may not") // The library's error quotes it.
 	}
 	stored, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: rand.Text(), Iters: iterations})
-	if err != nil {
-		return l, err
-	}
-	l.scram, err = scram.SHA256.NewServer(func(user string) (scram.StoredCredentials, error) {
-		if user != User {
-			return scram.StoredCredentials{}, errWrongLogin
-		}
-		return stored, nil
-	})
-	return l, err
+	l[user] = login{password, stored}
+	return err
 }
 
-// loginStep takes a client's next message, and says whether that has proved who it is.
-type loginStep func(message string) (reply string, proved bool, err error)
+func (l logins) scramCredentials(user string) (scram.StoredCredentials, error) {
+	if login, known := l[user]; known {
+		return login.scram, nil
+	}
+	return scram.StoredCredentials{}, errWrongLogin
+}
+
+// loginStep takes a client's next message. It gives a user once the client has proved to be that one.
+type loginStep func(message string) (reply, user string, err error)
 
 // begin returns nil for a mechanism that is not offered.
 func (l logins) begin(mechanism string) loginStep {
 	switch mechanism {
 	case scramMechanism:
-		conversation := l.scram.NewConversation()
-		return func(message string) (string, bool, error) {
-			reply, err := conversation.Step(message)
-			return reply, conversation.Valid(), err
+		server, _ := scram.SHA256.NewServer(l.scramCredentials) // It has no way to fail.
+		conversation := server.NewConversation()
+		return func(message string) (reply, user string, err error) {
+			if reply, err = conversation.Step(message); conversation.Valid() {
+				user = conversation.Username()
+			}
+			return reply, user, err
 		}
 	case plainMechanism:
-		return func(message string) (string, bool, error) {
-			_, given, _ := strings.Cut(message, "\x00")
-			if subtle.ConstantTimeCompare([]byte(given), []byte(User+"\x00"+l.password)) != 1 {
-				return "", false, errWrongLogin
+		return func(message string) (string, string, error) {
+			_, rest, _ := strings.Cut(message, "\x00")
+			user, given, _ := strings.Cut(rest, "\x00")
+			if login, known := l[user]; !known || subtle.ConstantTimeCompare([]byte(given), []byte(login.password)) != 1 {
+				return "", "", errWrongLogin
 			}
-			return "", true, nil
+			return "", user, nil
 		}
 	}
 	return nil
 }
 
-// logIn returns nil once the client has proved that it knows the password.
+// logIn returns nil once the client has proved that it knows a password.
 func (s *session) logIn() error {
 	var step loginStep
-	for proved := false; !proved; {
+	for s.user == "" {
 		r, err := s.next(mostLoginBytes)
 		if err != nil {
 			return err
@@ -97,7 +108,7 @@ func (s *session) logIn() error {
 				return errors.New("it named no way of logging in")
 			}
 			var reply string
-			reply, proved, err = step(string(r.Request.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes))
+			reply, s.user, err = step(string(r.Request.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes))
 			if answer.SASLAuthBytes = []byte(reply); err != nil {
 				answer.ErrorCode, answer.ErrorMessage, refusal = kerr.SaslAuthenticationFailed.Code, new(errWrongLogin.Error()), errWrongLogin
 			}

@@ -10,12 +10,12 @@ import (
 )
 
 // permit refuses what a collector has no need of.
-func (g *Gateway) permit(request kmsg.Request) error {
+func (s *session) permit(request kmsg.Request) error {
 	var read []string
 	switch r := request.(type) {
 	case *kmsg.MetadataRequest:
 	case *kmsg.ProduceRequest:
-		return g.permitProduce(r)
+		return s.permitProduce(r)
 	case *kmsg.FetchRequest:
 		// A session would let a request read topics that it does not name.
 		if r.Version >= 7 && r.SessionEpoch != -1 {
@@ -32,20 +32,22 @@ func (g *Gateway) permit(request kmsg.Request) error {
 		return errors.New("it has logged in already")
 	}
 	for _, topic := range read {
-		if !slices.Contains(g.Readable, topic) {
+		if !slices.Contains(s.Readable, topic) {
 			return fmt.Errorf("collectors may not read %.60q", topic)
 		}
 	}
 	return nil
 }
 
-func (g *Gateway) permitProduce(r *kmsg.ProduceRequest) error {
+func (s *session) permitProduce(r *kmsg.ProduceRequest) error {
 	if r.Acks == 0 || r.TransactionID != nil {
 		return errors.New("collectors wait for acknowledgement, and use no transactions")
 	}
 	for _, topic := range r.Topics {
-		if !slices.Contains(g.Writable, topic.Topic) {
+		if !slices.Contains(s.Writable, topic.Topic) {
 			return fmt.Errorf("collectors may not write to %.60q", topic.Topic)
+		} else if topic.Topic == s.JobsTopic && s.user != SchedulerUser {
+			return errors.New("a collector that sends job records must log in as " + SchedulerUser + ", with scheduler-password")
 		}
 		for _, partition := range topic.Partitions {
 			if err := checkBatch(partition.Records); err != nil {

@@ -37,6 +37,8 @@ var offered = []kmsg.ApiVersionsResponseApiKey{
 type session struct {
 	*Gateway
 	client *tls.Conn
+	// user is empty until the client has logged in.
+	user string
 }
 
 // request is one frame from the client.

@@ -25,7 +25,7 @@ func (s *Stack) AcceptCollectors(ctx context.Context, address string, listening 
 	}
 	listening(listener.Addr().(*net.TCPAddr).Port, keys.CAFile, keys.PasswordFile)
 	gateway := deploy.Gateway{Keys: keys, Dial: s.Bus.Dial, Log: s.Log}
-	gateway.Writable, gateway.Readable = bus.CollectorTopics()
+	gateway.Writable, gateway.Readable, gateway.JobsTopic = bus.CollectorTopics()
 	gateway.Serve(ctx, listener)
 	return nil
 }
