@@ -89,6 +89,17 @@ func TestCluster(t *testing.T) {
 		}
 	})
 
+	t.Run("one insert of a token wins, through whichever host", func(t *testing.T) {
+		for host := range deploytest.Shards {
+			through := openAt(t, withHosts(address, cluster.Address(host)))
+			succeed(t, store.InsertOnce(t.Context(), through, "stored_actions", "turn 1", []struct {
+				Cluster string `ch:"cluster"`
+				ID      string `ch:"action_id"`
+			}{{"c", fmt.Sprint("by ", host)}}))
+			wantRows(t, through, "SELECT action_id FROM actions", "by 0")
+		}
+	})
+
 	t.Run("a worker fails over", func(t *testing.T) {
 		var cut atomic.Bool
 		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: cluster.Address(0)})

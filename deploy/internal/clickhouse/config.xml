@@ -11,6 +11,9 @@
     <background_merges_mutations_concurrency_ratio>8</background_merges_mutations_concurrency_ratio>
     <background_schedule_pool_size>16</background_schedule_pool_size>
 
+    <!-- A merge that runs out of disk can leave its part unreadable, so writing stops 128 MiB short of that. -->
+    <storage_configuration><disks><default><keep_free_space_bytes>134217728</keep_free_space_bytes></default></disks></storage_configuration>
+
     <merge_tree>
         <fsync_after_insert>{{if .Disposable}}0{{else}}1{{end}}</fsync_after_insert>
         <fsync_part_directory>{{if .Disposable}}0{{else}}1{{end}}</fsync_part_directory>

@@ -21,7 +21,7 @@ import (
 const (
 	// Prefix marks a table or view that has only its own host's rows.
 	Prefix = "shard_"
-	// CopiesSuffix, after a cluster's name, names one that has the same hosts as replicas of one
+	// CopiesSuffix makes a cluster's name into that of one with the same hosts, as replicas of one
 	// shard. Without replication, whole tables are written through it.
 	CopiesSuffix = "_copies"
 
