@@ -91,7 +91,7 @@ func TestOversizedChunksAreRejectedUnderAMemoryCap(t *testing.T) {
 	}
 	producer := s.bus.NewProducer()
 	defer producer.Close()
-	s.must(producer.Send(t.Context(), schemas.KindLogs, 1, liar, chunk("sacct", records), chunk("syslog", "Mar  1 10:00:00 cn1 app: unharmed\n")))
+	s.must(producer.Send(t.Context(), schemas.KindJobs, 1, liar, chunk("sacct", records), chunk("syslog", "Mar  1 10:00:00 cn1 app: unharmed\n")))
 
 	worker := s.capped("ingest")
 	worker.Stderr = t.Output()
