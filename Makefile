@@ -27,7 +27,7 @@ test: ## Run the tests
 	go test ./...
 
 bench: ## Run the benchmarks of docs/performance.md, or those that BENCH matches
-	go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 1h
+	go test ./internal/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -v -timeout 0
 
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	@set -e; for package in $$(go list ./...); do \
