@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/inquest-hpc/inquest/actions/internal/policy"
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/internal/program"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/hostlist"
@@ -132,7 +133,7 @@ func (d *decider) earlier(f *fault) (found []*schemas.Action) {
 	} else {
 		since := f.first().Add(-slack)
 		if f.rule.Does(schemas.ActionDrain) {
-			since = later(since, d.ledger.returned[f.node])
+			since = moment.Later(since, d.ledger.returned[f.node])
 		}
 		for _, a := range d.ledger.decided[deviceKey{f.node, f.family, f.device}] {
 			if a.FaultTime.After(since) && a.FaultTime.Before(f.last().Add(slack)) {
@@ -156,7 +157,7 @@ func (d *decider) open(f *fault, earlier []*schemas.Action) bool {
 			schemas.GuardHeld, schemas.GuardNoScheduler, schemas.GuardNotDrained:
 			return false
 		case schemas.GuardBreaker:
-			return !f.trigger.Last.After(later(*a.FaultTime, d.ledger.reset))
+			return !f.trigger.Last.After(moment.Later(*a.FaultTime, d.ledger.reset))
 		}
 		return !f.trigger.Last.After(*a.FaultTime)
 	})
@@ -247,7 +248,7 @@ var notes = []schemas.ActionKind{schemas.ActionEscalate, schemas.ActionHandover,
 // issue completes a decision, enters it, and returns its id. No two have the same time.
 func (d *decider) issue(o Order) string {
 	o.Cluster, o.Actor, o.DryRun = d.Cluster, d.Actor, d.policy.DryRun
-	o.Time = later(d.Now.UTC().Truncate(time.Microsecond), d.ledger.last.Add(time.Microsecond))
+	o.Time = moment.Later(d.Now.UTC().Truncate(time.Microsecond), d.ledger.last.Add(time.Microsecond))
 	o.ID = fmt.Sprintf("%012x", xxhash.Sum64String(fmt.Sprintln(o.Cluster, o.Actor, o.Time.UnixMicro()))>>16)
 	switch {
 	case o.Guard != "":

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/inquest-hpc/inquest/actions/internal/policy"
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -84,7 +85,7 @@ func (d *decider) breaker(node string) (schemas.Guard, string) {
 		return schemas.GuardBreaker, stopped
 	}
 	b := d.policy.Breaker
-	since, others := later(d.Now.Add(-b.Period), d.ledger.reset), 0
+	since, others := moment.Later(d.Now.Add(-b.Period), d.ledger.reset), 0
 	for name, at := range d.ledger.touched {
 		if !at.After(since) {
 			delete(d.ledger.touched, name)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/inquest-hpc/inquest/actions/internal/policy"
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -31,7 +32,7 @@ func (d *decider) watch(node string) {
 		// It came back at some time since it was last seen. A report in between must count.
 		lastOut := d.Now
 		if !d.Watched.IsZero() {
-			lastOut = later(d.Watched, h.since)
+			lastOut = moment.Later(d.Watched, h.since)
 		}
 		d.noteReturn(node, h, lastOut, "someone else has put it back in service")
 	case h.drain != nil && !status.Bears(h.drain):
@@ -112,10 +113,10 @@ func (d *decider) tend(node string, faults []*fault) {
 		return
 	}
 	troubled, settling := d.lastTrouble(faults)
-	switch troubled = later(troubled, h.since); {
+	switch troubled = moment.Later(troubled, h.since); {
 	case settling:
 	case d.Now.Sub(troubled) >= t.after && d.try(node, h, t, troubled):
-	case d.Now.Sub(later(h.since, d.ledger.reset)) >= t.giveUp:
+	case d.Now.Sub(moment.Later(h.since, d.ledger.reset)) >= t.giveUp:
 		d.escalate(d.policy.Rule(h.drain.Rule), noticeOf(h.drain), h.drain.ID, "it has not passed its checks within "+policy.Short(t.giveUp))
 	}
 }
@@ -124,7 +125,7 @@ func (d *decider) tend(node string, faults []*fault) {
 func (d *decider) lastTrouble(faults []*fault) (last time.Time, settling bool) {
 	for _, f := range faults {
 		if f.barred == "" && f.rule.Does(schemas.ActionDrain) {
-			last, settling = later(last, f.last()), settling || d.fresh(f.trigger) && !d.settled(f)
+			last, settling = moment.Later(last, f.last()), settling || d.fresh(f.trigger) && !d.settled(f)
 		}
 	}
 	return last, settling
@@ -167,7 +168,7 @@ func (d *decider) passed(node string, h *hold, t trial, name string, troubled ti
 		at, named := r.Time, r.Name == name && r.Status != schemas.CheckRefused
 		if i := slices.IndexFunc(h.asked, func(a *schemas.Action) bool { return a.ID == r.RequestID }); i >= 0 {
 			// A node whose clock is behind still ran it after being asked.
-			at, named = later(at, h.asked[i].Time), named || h.asked[i].Target == name
+			at, named = moment.Later(at, h.asked[i].Time), named || h.asked[i].Target == name
 		}
 		if named && at.After(troubled) {
 			run = append(slices.DeleteFunc(run, func(old schemas.CheckResult) bool { return old.Time.Before(r.Time) }), r)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/inquest-hpc/inquest/internal/moment"
 	"github.com/inquest-hpc/inquest/schemas"
 )
 
@@ -63,7 +64,7 @@ func effective(a *schemas.Action) bool {
 // Add enters a decision that is later than all before it.
 func (l *Ledger) Add(action schemas.Action) {
 	a := &action
-	if l.last = later(l.last, a.Time); a.Outcome == schemas.OutcomeIntended {
+	if l.last = moment.Later(l.last, a.Time); a.Outcome == schemas.OutcomeIntended {
 		l.intended = append(l.intended, a)
 	}
 	if a.FaultTime != nil && a.Kind != schemas.ActionReturn {
@@ -142,11 +143,4 @@ func (l *Ledger) Trip() *schemas.Action { return l.trip }
 // busy reports whether a drain or resume is under way.
 func (h *hold) busy() bool {
 	return h.drain != nil && h.drain.Outcome == schemas.OutcomeIntended || h.resume != nil && h.resume.Outcome == schemas.OutcomeIntended
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
