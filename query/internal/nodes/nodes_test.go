@@ -48,8 +48,8 @@ func state(node string, minutesAgo int, state, reason string) string {
 	return fmt.Sprintf("node_records (cluster, node, ts, state, reason, line) SELECT 'c', '%s', ago(%d), '%s', '%s', %[2]d", node, minutesAgo, state, reason)
 }
 
-func result(minutesAgo int, name, status string) string {
-	return fmt.Sprintf("check_results (cluster, node, ts, name, status, message) SELECT 'c', 'n1', ago(%d), '%s', '%s', 'seen'", minutesAgo, name, status)
+func result(minutesAgo int, status string) string {
+	return fmt.Sprintf("check_results (cluster, node, ts, name, status, message) SELECT 'c', 'n1', ago(%d), 'gpu-count', '%s', 'seen'", minutesAgo, status)
 }
 
 func drain(node string, minutesAgo int, outcome, reason string) string {
@@ -98,14 +98,14 @@ func TestOneTimelineHoldsEveryKind(t *testing.T) {
 	disk := "inventory_reports (cluster, node, ts, kind, slot, serial) SELECT 'c', 'n1', ago(%d), 'gpu', '0', '%s'"
 	e := newSite(t,
 		boot("n1", 900, 80, true), state("n1", 800, "up", ""), fmt.Sprintf(disk, 800, "OLD"),
-		result(700, "gpu-count", "ok"), result(600, "gpu-count", "ok"),
+		result(700, "ok"), result(600, "ok"),
 		"jobs (cluster, job_id, run_id, name, user, start, end, last_seen, state, nodes) SELECT 'c', '7', 'r', 'qcd', 'ann', ago(200), ago(99) AS e, e, 'failed', ['n1', 'n2']",
 		incident("1", "n1", "gpu.bus", "fatal", "node", 100, true), incident("2", "n2", "gpu.bus", "fatal", "node", 100, false),
 		drain("n1", 98, "done", "inquest: gpu.bus"), state("n1", 97, "drained", "inquest: gpu.bus"),
-		result(96, "gpu-count", "failed"), result(95, "gpu-count", "failed"),
+		result(96, "failed"), result(95, "failed"),
 		"maintenance (cluster, window_id, start, end, nodes, note) SELECT 'c', 'w', ago(90), ago(70), ['n1'], 'swap'",
 		boot("n1", 75, 0, false), "ras_events (cluster, node, ts, type, severity, attrs) SELECT 'c', 'n1', ago(74), 'node.reboot', 'info', map('version', '6.1')",
-		fmt.Sprintf(disk, 73, "NEW"), result(60, "gpu-count", "ok"),
+		fmt.Sprintf(disk, 73, "NEW"), result(60, "ok"),
 	)
 	ctx := api.WithCaller(t.Context(), api.Caller{Role: api.Staff})
 	tell := func(request api.NodeRequest) (story api.NodeStory, lines []string) {
