@@ -206,7 +206,7 @@ func (h history) fairshare(c *view.Card) error {
 		if wanted != "" && !slices.Contains(strings.Split(wanted, ","), row.Name) {
 			continue
 		}
-		standing := view.Text{Text: "under its share", Style: view.Dot, Tone: view.Good}
+		standing := view.Text{Text: "within its share", Style: view.Dot, Tone: view.Good}
 		if row.Usage > row.Target {
 			standing.Text, standing.Tone = "over its share", view.Serious
 		}

@@ -110,6 +110,9 @@ func (v *visit) nodeMap(c *view.Card, fetch func() (api.NodeMap, error)) error {
 	if last := len(totals) - 1; totals[last] == nodes && colours.shades[last].tone == view.Absent {
 		c.Notes = append(c.Notes, "No node sent such samples in the 15 minutes before. 'inquest collect' on each node sends them.")
 	}
+	if v.held.Jobs == nil && v.get("colour") == "" {
+		c.Notes = append(c.Notes, "With no job records, every node in service counts as idle.")
+	}
 	if !m.Groups[0].Placed {
 		c.Notes = append(c.Notes, "The nodes are in order of name. Start the server with --topology or --rack-pattern to see them by rack.")
 	}

@@ -97,6 +97,9 @@ func (v *visit) openIncidents(c *view.Card, at time.Time) error {
 		Label: "Runs hurt by faults", Value: comma(hurt), Detail: amount(lost).Text + " node-hours in 24 hours", Tone: toneIf(hurt > 0, view.Bad),
 		Href: v.link("incidents", during(lastDay.Since, lastDay.Until, "nodes", lastDay.Nodes, "show", "hurt")...),
 	}
+	if v.held.Jobs == nil {
+		v.page.Stats[statHurt] = view.Stat{}
+	}
 	if c.Table = v.incidentTable(open, 8, false); len(open) == 0 {
 		c.Notice = &view.Notice{Title: "None is open", Advice: "Every error of the last 24 hours has recovered, or was a job's own doing."}
 	}

@@ -97,7 +97,7 @@ func Bars(title string, labels []string, series []Series, unit Unit) (template.H
 	option.Theme, option.Padding = palette(len(series)), charts.NewBox(4, 10, 4, 0)
 	option.BarSize, option.BarMargin = min(0.7, 0.12*float64(len(labels))), new(0.02)
 	font := charts.FontStyle{FontSize: 9.5}
-	option.CategoryAxis = charts.CategoryAxisOption{Labels: labels, LabelFontStyle: font, LabelCount: len(labels)}
+	option.CategoryAxis = charts.CategoryAxisOption{Labels: labels, LabelFontStyle: font, LabelCount: len(labels), BoundaryGap: new(true)}
 	option.ValueAxis[0] = charts.ValueAxisOption{Min: new(0.0), Max: &top, LabelCount: steps + 1, ValueFormatter: unit.Format, LabelFontStyle: font}
 	content, err := paint(width, height, series, func(p *charts.Painter) error { return p.BarChart(option) })
 	var m markup

@@ -121,6 +121,9 @@ func NodeMap(groups []Group, linkCells bool) template.HTML {
 			room := max(int(float64(t.columns)*f.pitch/nameLetter), 8)
 			m.add(`<text class="name" x="%.1f" y="%.1f">%s</text>`, t.x, t.y-7, human.Shorten(human.Clean(g.Name), room))
 		}
+		if g.Columns > 0 && linkCells {
+			m.add(`<rect class="plane" x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="4"/>`, t.x, t.y, (float64(t.columns)-0.1)*f.pitch, (float64(t.rows)-0.1)*f.pitch)
+		}
 		if linkCells {
 			f.drawCells(&m, t, g.Cells)
 			continue
