@@ -44,7 +44,7 @@ type Sink struct {
 func ClickHouse(db *store.DB) Sink {
 	return Sink{
 		Name: "ClickHouse", Group: bus.ClickHouseGroup, Kinds: bus.AllKinds,
-		NewBatch: func() Batch { return db.NewBatch() }, BatchBytes: 32 << 20, Writers: 1,
+		NewBatch: func() Batch { return db.NewBatch() }, BatchBytes: 32 << 20, Writers: 2,
 	}
 }
 

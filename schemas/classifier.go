@@ -87,7 +87,7 @@ func (c *Classifier) match(i int, text string, uptime uint64, f *finding) bool {
 		// Only a process has a pid or logs to this facility: it has borrowed the kernel's name.
 		return false
 	}
-	c.context.index = i
+	c.context.index, c.context.sought = i, false
 	hit := c.matcher.Match(&catalogue.Line{Program: line.Program, Level: line.Severity, Text: text}, &c.context)
 	if hit != nil {
 		*f = finding{*hit, text, line.Severity, uptime}
@@ -179,24 +179,33 @@ func (r *Rows) line(i int) *LogLine {
 func (r *Rows) neighbour(i, step int, sameProgram bool) (int, bool) {
 	own := r.line(i)
 	for j := i + step; j >= max(-1, i-neighbourhood) && j < min(len(r.Logs), i+neighbourhood); j += step {
-		if other := r.line(j); other.Node == own.Node && (!sameProgram || other.Program == own.Program) {
+		if other := r.line(j); sameNode(other.Node, own.Node) && (!sameProgram || other.Program == own.Program) {
 			return j, true
 		}
 	}
 	return 0, false
 }
 
+// sameNode looks first at the last byte, where a cluster's names differ, which spares most calls to compare them.
+func sameNode(a, b string) bool {
+	return len(a) == len(b) && (a == "" || a[len(a)-1] == b[len(a)-1] && a == b)
+}
+
 // lineContext finds a line's predecessor only when a rule asks for it.
 type lineContext struct {
 	rows  *Rows
 	index int
+	// previous is kept once sought, since several rules may ask.
+	previous string
+	sought   bool
 }
 
 func (c *lineContext) Previous() string {
-	j, ok := c.rows.neighbour(c.index, -1, true)
-	if !ok {
-		return ""
+	if !c.sought {
+		c.sought, c.previous = true, ""
+		if j, ok := c.rows.neighbour(c.index, -1, true); ok {
+			c.previous, _ = catalogue.CutStamp(c.rows.line(j).Message)
+		}
 	}
-	text, _ := catalogue.CutStamp(c.rows.line(j).Message)
-	return text
+	return c.previous
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -36,6 +37,10 @@ func (s services) post(statement string, body io.Reader) ([]byte, error) {
 	return answer, err
 }
 
+// oneBlock builds the dictionary of nodes anew, or each block would carry that of a whole part.
+const oneBlock = `SELECT * REPLACE (toLowCardinality(concat(CAST(node, 'String'), '')) AS node) FROM (%s)
+	SETTINGS max_block_size = 1000000, preferred_block_size_bytes = 0 FORMAT Native`
+
 // insertAgain empties a table, and times the insert of what the queries had found in it. Each
 // gives one Native block, held in memory and already sorted, and two are sent at a time. No
 // client could do less work, so this is the ceiling.
@@ -43,7 +48,7 @@ func (s services) insertAgain(b *testing.B, table string, queries []string) time
 	blocks := make([][]byte, len(queries))
 	for i, query := range queries {
 		var err error
-		blocks[i], err = s.post(query+" FORMAT Native", nil)
+		blocks[i], err = s.post(fmt.Sprintf(oneBlock, query), nil)
 		must(b, err)
 	}
 	count := "SELECT count() AS n FROM " + table

@@ -115,6 +115,18 @@ func (s services) pid(b *testing.B, service string) int {
 	return pid
 }
 
+// cpuSeconds is all that both services have used.
+func (s services) cpuSeconds(b *testing.B) (total float64) {
+	for _, service := range []string{"kafka", "clickhouse"} {
+		process, err := procfs.NewProc(s.pid(b, service))
+		must(b, err)
+		stat, err := process.Stat()
+		must(b, err)
+		total += stat.CPUTime()
+	}
+	return total
+}
+
 // memory is all zero for a process that has ended.
 func memory(pid int) procfs.ProcStatus {
 	process, err := procfs.NewProc(pid)

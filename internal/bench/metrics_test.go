@@ -42,8 +42,9 @@ func produceRound(b *testing.B, kafka *bus.Bus) {
 }
 
 // BenchmarkMetrics times a worker, from its start until it has stored a round that waits in Kafka.
+// The nodes carried follow from all the CPU time that the round took, until it was merged into one part.
 func BenchmarkMetrics(b *testing.B) {
-	const samples, blocks = sampledNodes * seriesPerNode, 40
+	const samples, blocks = sampledNodes * seriesPerNode, 28
 	inquest, f := program(b, "inquest"), newFigures(b)
 	for range *rounds {
 		withServices(b, func(s services) {
@@ -51,11 +52,13 @@ func BenchmarkMetrics(b *testing.B) {
 			must(b, err)
 			defer kafka.Close()
 			produceRound(b, kafka)
-			began := time.Now()
+			began, cpuBefore := time.Now(), s.cpuSeconds(b)
 			worker := start(b, exec.CommandContext(b.Context(), inquest, "ingest", "--data", s.dir))
 			must(b, kafka.Drain(b.Context(), []schemas.Kind{schemas.KindMetrics}, bus.ClickHouseGroup))
 			ours := time.Since(began)
-			_, peak := worker.stop(b)
+			workerCPU, peak := worker.stop(b)
+			must(b, s.db.Exec(b.Context(), "OPTIMIZE TABLE stored_metrics FINAL", nil))
+			onTwoCores := (workerCPU.Seconds() + s.cpuSeconds(b) - cpuBefore) / 2
 			if stored := s.number(b, "SELECT count() AS n FROM stored_metrics"); stored != samples {
 				b.Fatalf("%d samples of %d: %s", stored, samples, &worker.output)
 			}
@@ -68,8 +71,8 @@ func BenchmarkMetrics(b *testing.B) {
 			f.add("Inquest, samples a second", samples/ours.Seconds())
 			f.add("a bare insert, samples a second", samples/bare.Seconds())
 			f.add("Inquest over a bare insert", bare.Seconds()/ours.Seconds())
-			f.add("nodes carried at 10 s", sampledNodes*10/ours.Seconds())
-			f.add("nodes carried at 60 s", sampledNodes*60/ours.Seconds())
+			f.add("nodes carried at 10 s", sampledNodes*10/onTwoCores)
+			f.add("nodes carried at 60 s", sampledNodes*60/onTwoCores)
 			f.add("worker, peak MB", peak)
 		})
 	}

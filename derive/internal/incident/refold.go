@@ -57,38 +57,16 @@ func daysIn(ctx context.Context, p *pass.Pass, changed period.Period) ([]time.Ti
 		store.Args{"cluster": p.Cluster, "since": changed.Since, "until": changed.Until})
 }
 
-// Most events are news or everyday warnings, far too few on their device to make an incident.
-// The inner query leaves those devices out. It weighs a warning by its rule's threshold.
-const burstsSQL = `
-	SELECT node, type, device, attrs['server'] AS server, rule, severity, blame, recovery,
-		min(ts) AS first, max(ts) AS last, sum(count) AS faults, argMin(message, ` + schemas.EventOrder + `) AS first_message
-	FROM ras_events
-	WHERE cluster = @cluster AND ts >= @since AND ts < @until AND node != ''
-		AND (type IN @sharable OR blame = 'shared' OR recovery OR startsWith(node, 'R') OR (node, type, device) IN (
-		SELECT node, type, device FROM stored_ras_events
-		WHERE cluster = @cluster AND ts >= @since AND ts < @until AND severity != 'info'
-		GROUP BY node, type, device
-		HAVING sum(if(severity = 'warning' AND has(@rules, rule), count / arrayElement(@thresholds, indexOf(@rules, rule)), 1)) > 0.999))
-	GROUP BY node, type, device, server, rule, severity, blame, recovery, toStartOfMinute(ts)
-	ORDER BY node
-	SETTINGS max_bytes_before_external_group_by = 400000000, max_bytes_before_external_sort = 400000000`
-
 // refold rewrites the incidents that start from since and before until.
 func refold(ctx context.Context, p *pass.Pass, since, until time.Time) error {
-	thresholds, rules, counts := map[string]schemas.Threshold{}, []string{""}, []int{1}
+	thresholds := map[string]schemas.Threshold{}
 	for _, rule := range p.Site.Catalogue.Rules() {
 		if rule.Threshold.Count > 0 {
-			thresholds[rule.ID], rules, counts = rule.Threshold, append(rules, rule.ID), append(counts, rule.Threshold.Count)
+			thresholds[rule.ID] = rule.Threshold
 		}
 	}
 	f := folder{topology: p.Site.Topology, threshold: func(rule string) schemas.Threshold { return thresholds[rule] }}
-	err := store.Each(ctx, p.DB, burstsSQL, store.Args{
-		"cluster": p.Cluster, "since": since.Add(-before), "until": until.Add(after), "sharable": schemas.SharableTypes, "rules": rules, "thresholds": counts,
-	}, func(b burst) error {
-		f.add(b)
-		return nil
-	})
-	if err != nil {
+	if err := eachBurst(ctx, p, since.Add(-before), until.Add(after), thresholds, f.add); err != nil {
 		return err
 	}
 	old, err := store.Select[row](ctx, p.DB, `

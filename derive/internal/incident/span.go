@@ -28,22 +28,6 @@ const (
 	rebootType = "node.reboot"
 )
 
-// burst is the events of one rule on one device within one minute.
-type burst struct {
-	Node     string           `ch:"node"`
-	Type     string           `ch:"type"`
-	Device   string           `ch:"device"`
-	Server   string           `ch:"server"`
-	Rule     string           `ch:"rule"`
-	Severity schemas.Severity `ch:"severity"`
-	Blame    schemas.Blame    `ch:"blame"`
-	Recovery bool             `ch:"recovery"`
-	First    time.Time        `ch:"first"`
-	Last     time.Time        `ch:"last"`
-	Count    uint64           `ch:"faults"`
-	Message  string           `ch:"first_message"`
-}
-
 // span is a stretch of reports of one type about one device of one node.
 type span struct {
 	// burst is the first, but with the Last and Count of all, and the Severity and Blame of the worst.

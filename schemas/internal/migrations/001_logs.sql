@@ -25,6 +25,8 @@ PARTITION BY toYYYYMM(ts)
 PRIMARY KEY (cluster, toStartOfHour(ts), node)
 ORDER BY (cluster, toStartOfHour(ts), node, ts, stream, line)
 TTL toDateTime(arrived) + INTERVAL 90 DAY
+-- Merging a row costs more than storing it did. Wider merges rewrite each row fewer times.
+SETTINGS merge_selector_base = 30
 COMMENT 'One row per log line';
 
 -- Minimum, maximum and bitwise OR are idempotent, so a replayed chunk changes nothing here.

@@ -34,5 +34,5 @@ PARTITION BY toYYYYMM(ts)
 PRIMARY KEY (cluster, toStartOfHour(ts), node)
 ORDER BY (cluster, toStartOfHour(ts), node, ts, stream, line, part)
 TTL toDateTime(intDiv(version, 1000000)) + INTERVAL 10 YEAR
-SETTINGS index_granularity = 1024, min_compress_block_size = 8192
+SETTINGS index_granularity = 1024, min_compress_block_size = 8192, merge_selector_base = 30
 COMMENT 'One report of a fault, or of a recovery from one';

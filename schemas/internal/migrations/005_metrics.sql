@@ -16,7 +16,7 @@ ENGINE = ReplacingMergeTree
 PARTITION BY toDate(ts)
 ORDER BY (cluster, name, node, device, job_id, ts)
 TTL toDateTime(arrived) + INTERVAL 31 DAY
-SETTINGS ttl_only_drop_parts = 1
+SETTINGS ttl_only_drop_parts = 1, merge_selector_base = 30
 COMMENT 'One row per sample';
 
 CREATE TABLE IF NOT EXISTS stored_metrics_hourly (

@@ -38,6 +38,7 @@ func (b *Events) Size() int {
 
 // Add appends an event.
 func (b *Events) Add(e *schemas.Event) {
+	b.rows, b.messages = native.WithRoom(b.rows, 1), native.WithRoom(b.messages, len(e.Message)+binary.MaxVarintLen32)
 	b.messages, b.jobIDs = native.AppendString(b.messages, e.Message), native.AppendString(b.jobIDs, e.JobID)
 	for name, value := range e.Attrs {
 		b.attrNames, b.attrValues = native.AppendString(b.attrNames, name), native.AppendString(b.attrValues, value)

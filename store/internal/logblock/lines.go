@@ -67,7 +67,7 @@ func (l *Lines) Add(chunk *schemas.Rows) {
 	for i := range chunk.Logs {
 		textBytes += len(chunk.Logs[i].Message) + len(chunk.Logs[i].StructuredData) + 4
 	}
-	l.rows, l.text = withRoom(l.rows, len(chunk.Logs)), withRoom(l.text, textBytes)
+	l.rows, l.text = native.WithRoom(l.rows, len(chunk.Logs)), native.WithRoom(l.text, textBytes)
 	for i := range chunk.Logs {
 		line := &chunk.Logs[i]
 		key.node, key.hour = l.nodes.Key(line.Node), line.Micros-line.Micros%microsPerHour
@@ -87,14 +87,6 @@ func (l *Lines) Add(chunk *schemas.Rows) {
 			truncated: line.Truncated, partial: line.Partial,
 		})
 	}
-}
-
-// withRoom doubles a slice that must grow. Append adds only a quarter to a large one, and so copies it five times over.
-func withRoom[T any](s []T, more int) []T {
-	if len(s)+more <= cap(s) {
-		return s
-	}
-	return slices.Grow(s, len(s)+more)
 }
 
 func (l *Lines) groupOf(key groupKey) uint32 {
@@ -180,7 +172,8 @@ func (l *Lines) compareGroups(i, j uint32) int {
 }
 
 func (l *Lines) sortByTime(rows []row) {
-	slices.SortFunc(rows, func(a, b row) int {
+	// The stable sort is the quicker on rows that are nearly in order.
+	slices.SortStableFunc(rows, func(a, b row) int {
 		if a.micros != b.micros {
 			return cmp.Compare(a.micros, b.micros)
 		}

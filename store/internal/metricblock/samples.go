@@ -4,7 +4,6 @@ package metricblock
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/store/internal/native"
@@ -12,58 +11,101 @@ import (
 
 // Samples is a batch of samples. It copies all that it is given. Its zero value is ready.
 type Samples struct {
-	rows, spare []row
-	rounds      []round
+	rows, sorted []row
+	rounds       []round
+	series       []series
+	seriesByKey  map[seriesKey]uint32
+	// latest is the series of the last sample added.
+	latest uint32
 
 	clusters, nodes, names, devices, jobs native.Dictionary
 }
 
 type row struct {
-	value, wrap              float64
-	round, name, device, job uint32
+	value         float64
+	round, series uint32
 }
 
 type round struct {
 	micros        int64
 	stream        uint64
 	cluster, node uint32
+	// first and end bound its rows.
+	first, end int
 	// boot is as Native has a UUID: each half reversed.
 	boot schemas.BootID
+}
+
+type seriesKey struct {
+	name, device, job uint32
+	wrap              float64
+}
+
+// series is what samples of many nodes have in common.
+type series struct {
+	seriesKey
+	// follower came next the last time. Like nodes send like rounds, so it spares most lookups.
+	follower uint32
 }
 
 // Len is the number of samples held.
 func (s *Samples) Len() int { return len(s.rows) }
 
 // Size is roughly the memory that they take, here and encoded, in bytes.
-func (s *Samples) Size() int { return 128*len(s.rows) + 40*len(s.rounds) }
+func (s *Samples) Size() int { return 88*len(s.rows) + 64*len(s.rounds) + 64*len(s.series) }
 
 // Add appends the samples of one chunk.
 func (s *Samples) Add(chunk *schemas.Rows) {
+	s.rows = native.WithRoom(s.rows, len(chunk.Samples))
 	for _, r := range chunk.Rounds {
 		slices.Reverse(r.Boot[:8])
 		slices.Reverse(r.Boot[8:])
-		index := uint32(len(s.rounds))
-		s.rounds = append(s.rounds, round{r.Micros, chunk.Header.Stream, s.clusters.Key(chunk.Header.Cluster), s.nodes.Key(r.Node), r.Boot})
+		index, first := uint32(len(s.rounds)), len(s.rows)
 		for i := r.First; i < r.End; i++ {
-			sample := &chunk.Samples[i]
-			s.rows = append(s.rows, row{sample.Value, sample.Wrap, index, s.names.Key(sample.Name), s.devices.Key(sample.Device), s.jobs.Key(sample.JobID)})
+			s.latest = s.seriesOf(&chunk.Samples[i])
+			s.rows = append(s.rows, row{chunk.Samples[i].Value, index, s.latest})
 		}
+		s.rounds = append(s.rounds, round{
+			r.Micros, chunk.Header.Stream, s.clusters.Key(chunk.Header.Cluster), s.nodes.Key(r.Node), first, len(s.rows), r.Boot,
+		})
 	}
+}
+
+func (s *Samples) seriesOf(sample *schemas.Sample) uint32 {
+	if len(s.series) == 0 {
+		s.seriesByKey = map[seriesKey]uint32{}
+	} else if guess := s.series[s.latest].follower; s.describes(&s.series[guess], sample) {
+		return guess
+	}
+	key := seriesKey{s.names.Key(sample.Name), s.devices.Key(sample.Device), s.jobs.Key(sample.JobID), sample.Wrap}
+	index, known := s.seriesByKey[key]
+	if !known {
+		index = uint32(len(s.series))
+		s.seriesByKey[key], s.series = index, append(s.series, series{seriesKey: key})
+	}
+	s.series[s.latest].follower = index
+	return index
+}
+
+func (s *Samples) describes(known *series, sample *schemas.Sample) bool {
+	return s.names.Word(known.name) == sample.Name && s.devices.Word(known.device) == sample.Device &&
+		s.jobs.Word(known.job) == sample.JobID && known.wrap == sample.Wrap
 }
 
 // Encode fills block with the rows of stored_metrics.
 func (s *Samples) Encode(block *native.Block) {
 	s.sort()
-	rows, rounds := s.rows, s.rounds
+	rows, rounds, series := s.sorted, s.rounds, s.series
 	block.Start(10, len(rows))
+	block.Bytes = slices.Grow(block.Bytes, 64*len(rows))
 	block.LowCardinality("cluster", &s.clusters, func(i int) uint32 { return rounds[rows[i].round].cluster })
 	block.Uint64("ts", native.Time, func(i int) uint64 { return uint64(rounds[rows[i].round].micros) })
 	block.LowCardinality("node", &s.nodes, func(i int) uint32 { return rounds[rows[i].round].node })
-	block.LowCardinality("name", &s.names, func(i int) uint32 { return rows[i].name })
-	block.LowCardinality("device", &s.devices, func(i int) uint32 { return rows[i].device })
-	block.LowCardinality("job_id", &s.jobs, func(i int) uint32 { return rows[i].job })
+	block.LowCardinality("name", &s.names, func(i int) uint32 { return series[rows[i].series].name })
+	block.LowCardinality("device", &s.devices, func(i int) uint32 { return series[rows[i].series].device })
+	block.LowCardinality("job_id", &s.jobs, func(i int) uint32 { return series[rows[i].series].job })
 	block.Uint64("value", "Float64", func(i int) uint64 { return math.Float64bits(rows[i].value) })
-	block.Uint64("wrap", "Float64", func(i int) uint64 { return math.Float64bits(rows[i].wrap) })
+	block.Uint64("wrap", "Float64", func(i int) uint64 { return math.Float64bits(series[rows[i].series].wrap) })
 	block.Uint64("stream", "UInt64", func(i int) uint64 { return rounds[rows[i].round].stream })
 	block.Column("boot_id", "UUID")
 	for i := range rows {
@@ -71,49 +113,9 @@ func (s *Samples) Encode(block *native.Block) {
 	}
 }
 
-// sort puts the rows in the table's order in linear time, last key first, which spares ClickHouse
-// its comparison sort. Rounds arrive in order of time; if some do not, ClickHouse sorts after all.
-func (s *Samples) sort() {
-	s.sortBy(&s.jobs, func(r *row) uint32 { return r.job })
-	s.sortBy(&s.devices, func(r *row) uint32 { return r.device })
-	s.sortBy(&s.nodes, func(r *row) uint32 { return s.rounds[r.round].node })
-	s.sortBy(&s.names, func(r *row) uint32 { return r.name })
-	s.sortBy(&s.clusters, func(r *row) uint32 { return s.rounds[r.round].cluster })
-}
-
-// sortBy is a stable counting sort by the words that key stands for.
-func (s *Samples) sortBy(words *native.Dictionary, key func(*row) uint32) {
-	var next []int
-	var used []uint32
-	for i := range s.rows {
-		k := key(&s.rows[i])
-		for int(k) >= len(next) {
-			next = append(next, 0)
-		}
-		if next[k]++; next[k] == 1 {
-			used = append(used, k)
-		}
-	}
-	if len(used) < 2 {
-		return
-	}
-	slices.SortFunc(used, func(a, b uint32) int { return strings.Compare(words.Word(a), words.Word(b)) })
-	total := 0
-	for _, k := range used {
-		next[k], total = total, total+next[k]
-	}
-	s.spare = slices.Grow(s.spare[:0], len(s.rows))[:len(s.rows)]
-	for i := range s.rows {
-		k := key(&s.rows[i])
-		s.spare[next[k]] = s.rows[i]
-		next[k]++
-	}
-	s.rows, s.spare = s.spare, s.rows
-}
-
 // Reset empties the batch, keeping its memory.
 func (s *Samples) Reset() {
-	s.rows, s.rounds = s.rows[:0], s.rounds[:0]
+	s.rows, s.rounds, s.series, s.latest = s.rows[:0], s.rounds[:0], s.series[:0], 0
 	for _, d := range []*native.Dictionary{&s.clusters, &s.nodes, &s.names, &s.devices, &s.jobs} {
 		d.Reset()
 	}

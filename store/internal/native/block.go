@@ -4,6 +4,7 @@ package native
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -99,49 +100,10 @@ func (b *Block) LowCardinality(name string, words *Dictionary, key func(row int)
 	}
 }
 
-// Dictionary numbers the distinct values of a column. The empty string is 0. Its zero value is ready.
-type Dictionary struct {
-	keys  map[string]uint32
-	words []string
-	// last is the key most recently asked for, which most columns ask for again.
-	last uint32
-}
-
-func (d *Dictionary) init() {
-	if d.keys == nil {
-		d.keys, d.words = map[string]uint32{}, []string{""}
+// WithRoom doubles a slice that must grow. Append adds only a quarter to a large one, and so copies it five times over.
+func WithRoom[T any](s []T, more int) []T {
+	if len(s)+more <= cap(s) {
+		return s
 	}
-}
-
-// Key returns the number of word, copying it if it is new.
-func (d *Dictionary) Key(word string) uint32 {
-	if word == "" {
-		return 0
-	}
-	if d.last != 0 && d.words[d.last] == word {
-		return d.last
-	}
-	key, known := d.keys[word]
-	if !known {
-		d.init()
-		key, word = uint32(len(d.words)), strings.Clone(word)
-		d.keys[word], d.words = key, append(d.words, word)
-	}
-	d.last = key
-	return key
-}
-
-// Word is the inverse of Key.
-func (d *Dictionary) Word(key uint32) string {
-	if key == 0 {
-		return ""
-	}
-	return d.words[key]
-}
-
-// Reset forgets every word, keeping the memory.
-func (d *Dictionary) Reset() {
-	d.init()
-	clear(d.keys)
-	d.words, d.last = d.words[:1], 0
+	return slices.Grow(s, len(s)+more)
 }
