@@ -71,7 +71,7 @@ func runPeerStack(b *testing.B, file string, lines int) (elapsed time.Duration, 
 }
 
 // bareLogInsert times the insert of an import's own rows again, in blocks of the worker's size.
-func bareLogInsert(b *testing.B, s services, lines int) time.Duration {
+func bareLogInsert(b *testing.B, s services, lines int) bareRates {
 	const blockLines = 200_000
 	var blocks []string
 	for first := 0; first < lines; first += blockLines {
@@ -90,14 +90,13 @@ func BenchmarkFileToRows(b *testing.B) {
 		b.Run(fmt.Sprint(lines), func(b *testing.B) {
 			f, file := newFigures(b), writeFlood(b, flood(lines))
 			for range *rounds {
-				var bare time.Duration
+				var bare bareRates
 				ours := runImport(b, inquest, file, lines, func(s services) { bare = bareLogInsert(b, s, lines) })
 				theirs, theirBytes := runPeerStack(b, file, lines)
 				f.add("Inquest, lines a second", float64(lines)/ours.elapsed.Seconds())
 				f.add("the peer stack, lines a second", float64(lines)/theirs.Seconds())
 				f.add("Inquest over the peer stack", theirs.Seconds()/ours.elapsed.Seconds())
-				f.add("a bare insert, lines a second", float64(lines)/bare.Seconds())
-				f.add("Inquest over a bare insert", bare.Seconds()/ours.elapsed.Seconds())
+				bare.compare(f, "lines", float64(lines)/ours.elapsed.Seconds())
 				f.add("Inquest, bytes a line before merges end", float64(ours.bytesOnDisk)/float64(lines))
 				f.add("the peer stack, bytes a line", float64(theirBytes)/float64(lines))
 				f.add("import, peak MB", ours.importer)

@@ -69,8 +69,7 @@ func BenchmarkMetrics(b *testing.B) {
 			}
 			bare := s.insertAgain(b, "stored_metrics", queries)
 			f.add("Inquest, samples a second", samples/ours.Seconds())
-			f.add("a bare insert, samples a second", samples/bare.Seconds())
-			f.add("Inquest over a bare insert", bare.Seconds()/ours.Seconds())
+			bare.compare(f, "samples", samples/ours.Seconds())
 			f.add("nodes carried at 10 s", sampledNodes*10/onTwoCores)
 			f.add("nodes carried at 60 s", sampledNodes*60/onTwoCores)
 			f.add("worker, peak MB", peak)
