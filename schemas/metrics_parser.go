@@ -101,7 +101,7 @@ func (p *metricsParser) sample(name, fields string) error {
 	return nil
 }
 
-// parseValue is ParseFloat, but three times as quick on the whole numbers that most samples are.
+// parseValue is ParseFloat, but quicker on the whole numbers that most samples are.
 func parseValue(text string) (float64, error) {
 	const mostDigits = 19 // of a number that cannot overflow
 	var whole uint64

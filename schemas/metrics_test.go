@@ -2,6 +2,7 @@ package schemas_test
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +90,16 @@ func TestMetricsSurviveAnyCut(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatal(diff)
+		}
+	})
+}
+
+func TestWholeNumbersAreReadAsAnyFloatIs(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`[0-9]{1,22}|1844674407370955161[0-9]|900719925474099[0-9]`).Draw(t, "value")
+		want, _ := strconv.ParseFloat(text, 64)
+		if got := parseMetrics(t, wire.Header{}, []byte("@\t1\t\tcn1\nload1\t"+text+"\n")).Samples[0].Value; got != want {
+			t.Fatalf("%s was read as %v", text, got)
 		}
 	})
 }

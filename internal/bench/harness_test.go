@@ -166,6 +166,25 @@ func (c *child) stop(b *testing.B) (cpu time.Duration, peak float64) {
 	return c.ProcessState.UserTime() + c.ProcessState.SystemTime(), peak
 }
 
+// timeCommand runs a command to its end, and returns its time and peak memory in megabytes.
+func timeCommand(b *testing.B, command *exec.Cmd) (elapsed time.Duration, peak float64) {
+	began := time.Now()
+	c := start(b, command)
+	ended := make(chan error, 1)
+	go func() { ended <- c.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			if err != nil {
+				b.Fatalf("%v: %s", err, &c.output)
+			}
+			return time.Since(began), peak
+		case <-time.After(50 * time.Millisecond):
+			peak = max(peak, peakMegabytes(c.Process.Pid))
+		}
+	}
+}
+
 // server is a running `inquest serve` or `up`.
 type server struct {
 	*child

@@ -22,20 +22,7 @@ const bytesOnDisk = `SELECT sum(bytes_on_disk) AS n FROM system.parts WHERE acti
 // runImport calls then, if set, while the store is still there.
 func runImport(b *testing.B, inquest, file string, lines int, then func(services)) (run importRun) {
 	withServices(b, func(s services) {
-		began := time.Now()
-		c := start(b, exec.CommandContext(b.Context(), inquest, "import", "--data", s.dir, file))
-		ended := make(chan error, 1)
-		go func() { ended <- c.Wait() }()
-		for run.elapsed == 0 {
-			select {
-			case err := <-ended:
-				if run.elapsed = time.Since(began); err != nil {
-					b.Fatalf("%v: %s", err, &c.output)
-				}
-			case <-time.After(50 * time.Millisecond):
-				run.importer = max(run.importer, peakMegabytes(c.Process.Pid))
-			}
-		}
+		run.elapsed, run.importer = timeCommand(b, exec.CommandContext(b.Context(), inquest, "import", "--data", s.dir, file))
 		run.kafka, run.clickHouse = peakMegabytes(s.pid(b, "kafka")), peakMegabytes(s.pid(b, "clickhouse"))
 		run.bytesOnDisk = s.number(b, fmt.Sprintf(bytesOnDisk, "stored_logs"))
 		rows, events := s.number(b, "SELECT count() AS n FROM logs"), s.number(b, "SELECT count() AS n FROM ras_events")
