@@ -19,6 +19,3 @@ func LoadTopology(settings TopologySettings, names NodeNames) (*Topology, error)
 
 // Enclosing returns the BlueGene locations that name lies inside, innermost first.
 func Enclosing(name string) []string { return topology.Enclosing(name) }
-
-// EnclosingSQL is Enclosing as a ClickHouse expression over a column, outermost first.
-func EnclosingSQL(column string) string { return topology.EnclosingSQL(column) }

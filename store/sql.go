@@ -49,6 +49,8 @@ func usualSettings() clickhouse.Settings {
 		"insert_deduplicate": 0,
 		// Readers merge with FINAL, so merging at insert is wasted work.
 		"optimize_on_insert": 0,
+		// Conditions on the sort key then drop rows before FINAL has to merge them.
+		"optimize_move_to_prewhere_if_final": 1,
 		// Refusing a batch that spans many months could never be cured by retrying it.
 		"max_partitions_per_insert_block": 0,
 		// On a cluster, an insert waits for its shards, each row goes to the shard of its own node,

@@ -12,6 +12,7 @@
             <!-- 2 lets clients choose formats and the like. The grants and constraints do the confining. -->
             <readonly>2</readonly>
             <allow_ddl>0</allow_ddl>
+            <optimize_move_to_prewhere_if_final>1</optimize_move_to_prewhere_if_final>
             <max_execution_time>600</max_execution_time>
             <max_memory_usage>4000000000</max_memory_usage>
             <max_memory_usage_for_user>8000000000</max_memory_usage_for_user>

@@ -6,6 +6,8 @@ import (
 	"sort"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/inquest-hpc/inquest/derive/internal/verdict"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/store"
@@ -56,37 +58,60 @@ func farWindow(end time.Time) (since, until time.Time) {
 }
 
 func (c Clerk) docket(ctx context.Context, q query) (docket, error) {
+	var spans map[spanKey][]span
+	var near, far []*verdict.Report
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		far, err = c.reports(ctx, q, farWindow, lastingSQL+" AND "+q.onNodes("node"), "toStartOfMinute")
+		return err
+	})
+	group.Go(func() (err error) {
+		near, err = c.reports(ctx, q, nearWindow, nearSQL+" AND (job_id != '' OR "+q.onNodes("node")+")", "toStartOfSecond")
+		return err
+	})
+	group.Go(func() (err error) {
+		spans, err = c.spans(ctx, q)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return docket{}, err
+	}
 	d := docket{newPlaces[filed](c.Topology), newPlaces[filed](c.Topology), map[string][]*verdict.Report{}}
-	spans, err := c.spans(ctx, q)
-	if err != nil {
-		return d, err
-	}
-	read := func(window func(time.Time) (time.Time, time.Time), where, tick string, keep func(*verdict.Report)) error {
-		since, _ := window(q.since)
-		_, until := window(q.until)
-		return store.Each(ctx, c.DB, `
-			SELECT cluster, node, type, severity, blame, device, job_id, recovery, rule, min(e.ts) AS ts,
-				toUInt32(least(sum(e.count), 4294967295)) AS count, argMin(e.message, (e.ts, e.line, e.stream)) AS message,
-				argMin(e.attrs, (e.ts, e.line, e.stream)) AS attrs
-			FROM ras_events AS e
-			WHERE cluster = @cluster AND e.ts >= @since AND e.ts < @until AND `+where+`
-			GROUP BY cluster, node, type, severity, blame, device, job_id, recovery, rule,
-				if(startsWith(type, 'oom.'), e.attrs['pid'], '') AS pid, `+tick+`(e.ts)
-			ORDER BY ts, min(e.line), node, rule, device, job_id, severity, blame, pid`,
-			q.args(store.Args{"since": since, "until": until}), func(e schemas.Event) error {
-				keep(c.report(e, spans))
-				return nil
-			})
-	}
-	err = read(nearWindow, nearSQL+" AND (job_id != '' OR "+q.onNodes("node")+")", "toStartOfSecond", func(r *verdict.Report) {
+	for _, r := range near {
+		linkIncident(r, spans)
 		if d.near.add(r.Node, file(r)); r.JobID != "" {
 			d.byJob[r.JobID] = append(d.byJob[r.JobID], r)
 		}
-	})
-	if err != nil {
-		return d, err
 	}
-	return d, read(farWindow, lastingSQL+" AND "+q.onNodes("node"), "toStartOfMinute", func(r *verdict.Report) { d.far.add(r.Node, file(r)) })
+	for _, r := range far {
+		linkIncident(r, spans)
+		d.far.add(r.Node, file(r))
+	}
+	return d, nil
+}
+
+// reports reads the events in the runs' windows, in order of time, thinned to one of a kind in each tick.
+func (c Clerk) reports(ctx context.Context, q query, window func(time.Time) (time.Time, time.Time), where, tick string) (all []*verdict.Report, err error) {
+	since, _ := window(q.since)
+	_, until := window(q.until)
+	err = store.Each(ctx, c.DB, `
+		SELECT cluster, node, type, severity, blame, device, job_id, recovery, rule, min(e.ts) AS ts,
+			toUInt32(least(sum(e.count), 4294967295)) AS count, argMin(e.message, (e.ts, e.line, e.stream)) AS message,
+			argMin(e.attrs, (e.ts, e.line, e.stream)) AS attrs
+		FROM ras_events AS e
+		WHERE cluster = @cluster AND e.ts >= @since AND e.ts < @until AND `+where+`
+		GROUP BY cluster, node, type, severity, blame, device, job_id, recovery, rule,
+			if(startsWith(type, 'oom.'), e.attrs['pid'], '') AS pid, `+tick+`(e.ts)
+		ORDER BY ts, min(e.line), node, rule, device, job_id, severity, blame, pid`,
+		q.args(store.Args{"since": since, "until": until}), func(e schemas.Event) error {
+			r := &verdict.Report{Event: e}
+			if rule, ok := c.Catalogue.Rule(e.Rule); ok {
+				r.Summary, r.Advice = rule.Summary, rule.Advice
+			}
+			all = append(all, r)
+			return nil
+		})
+	return all, err
 }
 
 type spanKey struct{ node, eventType, device string }
@@ -124,15 +149,11 @@ func (c Clerk) spans(ctx context.Context, q query) (map[spanKey][]span, error) {
 	return spans, err
 }
 
-func (c Clerk) report(e schemas.Event, spans map[spanKey][]span) *verdict.Report {
-	r := &verdict.Report{Event: e}
-	if rule, ok := c.Catalogue.Rule(e.Rule); ok {
-		r.Summary, r.Advice = rule.Summary, rule.Advice
-	}
-	list := spans[spanKey{e.Node, e.Type, e.Device}]
-	i := sort.Search(len(list), func(i int) bool { return list[i].start.After(e.Time) }) - 1
-	if i < 0 || e.Recovery || e.Time.After(list[i].end) {
-		return r
+func linkIncident(r *verdict.Report, spans map[spanKey][]span) {
+	list := spans[spanKey{r.Node, r.Type, r.Device}]
+	i := sort.Search(len(list), func(i int) bool { return list[i].start.After(r.Time) }) - 1
+	if i < 0 || r.Recovery || r.Time.After(list[i].end) {
+		return
 	}
 	r.Incident = list[i].incident
 	if list[i].state != schemas.SpanFault {
@@ -142,7 +163,6 @@ func (c Clerk) report(e schemas.Event, spans map[spanKey][]span) *verdict.Report
 		}
 		r.OpenUntil, r.Restored = list[i].end, list[i].state == schemas.SpanRestored
 	}
-	return r
 }
 
 // sightings returns the events that a run meets, in order of time.

@@ -61,9 +61,6 @@ func NewClock(header *wire.Header) (Clock, error) {
 	return Clock{zone: zone, minute: anchor.Truncate(time.Minute)}, err
 }
 
-// Zone is the zone that the clock reads stamps in.
-func (c *Clock) Zone() *time.Location { return c.zone }
-
 // Micros returns the instant of a valid stamp, in microseconds since 1970, and moves the clock there.
 func (c *Clock) Micros(s Stamp) int64 {
 	within := s.Micros

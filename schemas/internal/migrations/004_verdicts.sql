@@ -59,7 +59,8 @@ CREATE TABLE IF NOT EXISTS stored_incidents (
     span_states Array(LowCardinality(String)) COMMENT 'For each span: fault, restored (an outage that ended) or open (one never seen to)',
     digest UInt64 COMMENT 'A hash of the row, by which derive tells that it is unchanged',
     version UInt64 COMMENT 'The derive pass that wrote the row',
-    deleted UInt8 COMMENT '1 if the incident no longer exists'
+    deleted UInt8 COMMENT '1 if the incident no longer exists',
+    INDEX by_until until TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version, deleted)
 ORDER BY (cluster, start, incident_id)
 SETTINGS index_granularity = 1024, min_compress_block_size = 8192
