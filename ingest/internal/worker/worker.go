@@ -75,10 +75,12 @@ func (w *Worker) Run(ctx context.Context, session *bus.Session) error {
 		return relay(ctx, storing, empty, func(l load) error { return commit(ctx, session, l) })
 	})
 	group.Go(func() error {
-		var lastFilled time.Time
+		var lastSmall time.Time
 		return relay(ctx, empty, full, func(l load) error {
-			err := w.fill(ctx, session.Records, l, lastFilled.Add(w.Interval))
-			lastFilled = time.Now()
+			err := w.fill(ctx, session.Records, l, lastSmall.Add(w.Interval))
+			if l.Size() < w.BatchBytes {
+				lastSmall = time.Now()
+			}
 			return err
 		})
 	})
