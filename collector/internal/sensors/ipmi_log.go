@@ -70,16 +70,18 @@ func (l *ipmiLog) parse(listing string, zone time.Duration, b *Batch) {
 		if err != nil || len(row) < 5 {
 			continue
 		}
-		// An entry made before the BMC knew the time takes that of the entry before, unless it is new.
-		if stamp, dated := parseBMCTime(row[1], row[2]); dated {
-			at = stamp.Add(-zone)
+		// An entry made before the BMC knew the time, or by a clock that was absurd, takes the time of
+		// the entry before, unless it is new.
+		stamp, dated := parseBMCTime(row[1], row[2])
+		if stamp = stamp.Add(-zone); dated && stamp.Unix() > 0 && stamp.Before(b.At.Add(24*time.Hour)) {
+			at = stamp
 		} else if l.sent != nil {
 			at = b.At
 		}
 		hash := xxhash.Sum64String(strings.Join(row[:5], "|"))
 		listed[hash] = true
 		kind, isFault := classifySEL(row[3] + " | " + row[4])
-		if !isFault || l.sent[hash] || at.Unix() <= 0 {
+		if !isFault || l.sent[hash] || at.IsZero() {
 			continue
 		}
 		event := schemas.SensorEvent{SensorFault: kind, Device: "ipmi/" + row[3], Count: 1, Record: record + 1, Message: strings.Join(row[3:], " | ")}

@@ -201,6 +201,18 @@ func parseAsEverything(t rapid.TB, text string) {
 	}
 }
 
+func TestBMCEntryWithAnAbsurdDateIsDatedWhenFirstSeen(t *testing.T) {
+	for _, date := range []string{"03/01/2726", "12/31/1969"} {
+		log, b := ipmiLog{sent: map[uint64]bool{}}, &Batch{At: noon}
+		log.parse("f | "+date+" | 10:00:00 | Memory #1 | Correctable ECC | Asserted\n", 0, b)
+		var rows schemas.Rows
+		err := schemas.ParseMetrics(&wire.Chunk{Header: wire.Header{Node: "cn1"}, Payload: b.Payload}, &rows)
+		if err != nil || len(rows.Events) != 1 || !rows.Events[0].Time.Equal(noon) {
+			t.Errorf("%s gave %+v, rejects %+v and %v", date, rows.Events, rows.Rejects, err)
+		}
+	}
+}
+
 var parserSeeds = []string{
 	"cpu 1 2 3 4\ncpu0 1\nctxt 5\n", "MemTotal: 4 kB\nSwapTotal: 1 kB\n", "8 0 sda 1 0 2 0 0 0 0 0 0 0 0\n", " eth0:1 0 0 0 0 0 0 0 1 0 0 0\n",
 	"FAN | 1.0 | RPM | cr\n", "1f | 03/01/2026 | 10:00:00 | Memory #1 | Correctable ECC | Asserted\n",
