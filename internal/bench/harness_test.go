@@ -107,6 +107,10 @@ func (s services) number(b *testing.B, query string) uint64 {
 	return row.N
 }
 
+func (s services) awaitMerges(b *testing.B) {
+	awaitWithin(b, time.Hour, "the merges", func() bool { return s.number(b, "SELECT count() AS n FROM system.merges") == 0 })
+}
+
 func (s services) pid(b *testing.B, service string) int {
 	text, err := os.ReadFile(filepath.Join(s.dir, service, "pid"))
 	must(b, err)

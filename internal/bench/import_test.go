@@ -12,7 +12,8 @@ import (
 
 // importRun is what one `inquest import` took. Memory is each process's peak, in megabytes.
 type importRun struct {
-	elapsed                     time.Duration
+	// elapsed ends when the rows can be queried, and merged when the merges that they set off have ended too.
+	elapsed, merged             time.Duration
 	importer, kafka, clickHouse float64
 	bytesOnDisk                 uint64
 }
@@ -22,11 +23,15 @@ const bytesOnDisk = `SELECT sum(bytes_on_disk) AS n FROM system.parts WHERE acti
 // runImport calls then, if set, while the store is still there.
 func runImport(b *testing.B, inquest, file string, lines int, then func(services)) (run importRun) {
 	withServices(b, func(s services) {
+		began := time.Now()
 		run.elapsed, run.importer = timeCommand(b, exec.CommandContext(b.Context(), inquest, "import", "--data", s.dir, file))
+		rowsAtOnce := s.number(b, "SELECT count() AS n FROM stored_logs")
+		s.awaitMerges(b)
+		run.merged = time.Since(began)
 		run.kafka, run.clickHouse = peakMegabytes(s.pid(b, "kafka")), peakMegabytes(s.pid(b, "clickhouse"))
 		run.bytesOnDisk = s.number(b, fmt.Sprintf(bytesOnDisk, "stored_logs"))
 		rows, events := s.number(b, "SELECT count() AS n FROM logs"), s.number(b, "SELECT count() AS n FROM ras_events")
-		if rows != uint64(lines) || events == 0 {
+		if rowsAtOnce != rows || rows != uint64(lines) || events == 0 {
 			b.Fatalf("%d lines gave %d rows and %d events", lines, rows, events)
 		}
 		if then != nil {
@@ -81,10 +86,11 @@ func BenchmarkFileToRows(b *testing.B) {
 				ours := runImport(b, inquest, file, lines, func(s services) { bare = bareLogInsert(b, s, lines) })
 				theirs, theirBytes := runPeerStack(b, file, lines)
 				f.add("Inquest, lines a second", float64(lines)/ours.elapsed.Seconds())
+				f.add("Inquest until merges end, lines a second", float64(lines)/ours.merged.Seconds())
 				f.add("the peer stack, lines a second", float64(lines)/theirs.Seconds())
 				f.add("Inquest over the peer stack", theirs.Seconds()/ours.elapsed.Seconds())
 				bare.compare(f, "lines", float64(lines)/ours.elapsed.Seconds())
-				f.add("Inquest, bytes a line before merges end", float64(ours.bytesOnDisk)/float64(lines))
+				f.add("Inquest, bytes a line", float64(ours.bytesOnDisk)/float64(lines))
 				f.add("the peer stack, bytes a line", float64(theirBytes)/float64(lines))
 				f.add("import, peak MB", ours.importer)
 				f.add("broker, peak MB", ours.kafka)
@@ -103,6 +109,7 @@ func BenchmarkStorm(b *testing.B) {
 	for range *rounds {
 		calm, storm := runImport(b, inquest, calmFile, lines, nil), runImport(b, inquest, stormFile, lines, nil)
 		f.add("storm, lines a second", float64(lines)/storm.elapsed.Seconds())
+		f.add("storm until merges end, lines a second", float64(lines)/storm.merged.Seconds())
 		f.add("storm over the ordinary rate", calm.elapsed.Seconds()/storm.elapsed.Seconds())
 		f.add("import in a storm, peak MB", storm.importer)
 	}

@@ -75,9 +75,7 @@ func fillHistory(b *testing.B, s services, days int) {
 	deriveSince(sim.DefaultStart)
 	insert(historyLines, jobs, othersJudged, askedJobs)
 	deriveSince(sim.DefaultStart.AddDate(0, 0, days))
-	for s.number(b, "SELECT count() AS n FROM system.merges") > 0 {
-		time.Sleep(time.Second)
-	}
+	s.awaitMerges(b)
 }
 
 func historyNames(count int) []string {

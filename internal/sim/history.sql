@@ -1,5 +1,5 @@
 -- Simulated rows for @days days of a machine of @nodes nodes, from the second @start: in 30 days,
--- a million 64-node jobs and 5 million events.
+-- a million 64-node jobs and 5 million events. Each statement writes in order of time, as workers do.
 
 INSERT INTO stored_jobs (cluster, scheduler, job_id, run_id, run, occurrence, user, account, queue, name,
     submit, start, end, last_seen, state, exit_code, signal, nodes, node_count, cpus, version)
@@ -26,14 +26,14 @@ WITH number % 1775 AS kind, multiIf(
     kind < 1750, ('app.crash', 'info', 'job', 'segfault', '', 'solver[4100]: segfault at '),
     kind < 1774, ('disk.io', 'error', 'node', 'disk-io', 'sda', 'blk_update_request: I/O error, dev sda, sector '),
     ('gpu.bus', 'fatal', 'node', 'xid-off-bus', '0000:9b:00', 'NVRM: Xid (PCI:0000:9b:00): 79, GPU has fallen off the bus, pid ')) AS e
-SELECT 'default', fromUnixTimestamp64Micro(toInt64(@start * 1000000 + cityHash64(number, 4) % (86400000000 * @days))),
+SELECT 'default', fromUnixTimestamp64Micro(toInt64(@start * 1000000 + number * intDiv(2592000000000, 3550000))),
     concat('cn', toString(10000 + cityHash64(number, 5) % @nodes)), e.1, e.2, e.3, e.4, e.5, 1, concat(e.6, toString(number)), number
 FROM numbers(intDiv(3550000 * @days, 30));
 
 -- 12,100 storms of 100 lines on one GPU.
 INSERT INTO stored_ras_events (cluster, ts, node, type, severity, blame, rule, device, count, message, line)
 WITH intDiv(number, 100) AS storm
-SELECT 'default', fromUnixTimestamp64Micro(toInt64(@start * 1000000 + cityHash64(storm, 6) % (86400000000 * @days) + number % 100 * 50000)),
+SELECT 'default', fromUnixTimestamp64Micro(toInt64(@start * 1000000 + storm * intDiv(2592000000000, 12100) + number % 100 * 50000)),
     concat('cn', toString(10000 + cityHash64(storm, 7) % @nodes)), 'gpu.app', 'error', 'job', 'xid-application', '0000:3b:00', 1,
     concat('NVRM: Xid (PCI:0000:3b:00): 13, Graphics SM Warp Exception ', toString(number)), 10000000 + number
 FROM numbers(intDiv(1210000 * @days, 30));

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"text/template"
 )
 
@@ -20,6 +21,15 @@ const (
 	fileGuard     = "CREATE FUNCTION file AS path -> throwIf(true, 'Reading files is not allowed')\n"
 )
 
+// configValues are what the files' templates can use.
+type configValues struct {
+	Settings
+	MergeThreads, MergesPerThread int
+}
+
+// MergeTree's default settings need room for 25 merges at once.
+const mostMergeThreads, mergesAtOnce = 8, 32
+
 // writeConfig fills in the server's files, in the working directory. No path appears in them, so
 // none needs quoting.
 func writeConfig(settings Settings) error {
@@ -28,9 +38,11 @@ func writeConfig(settings Settings) error {
 	if err != nil {
 		return err
 	}
+	threads := min(max(runtime.NumCPU()/2, 1), mostMergeThreads)
+	values := configValues{settings, threads, (mergesAtOnce + threads - 1) / threads}
 	for _, file := range files.Templates() {
 		var text bytes.Buffer
-		if err := file.Execute(&text, settings); err != nil {
+		if err := file.Execute(&text, values); err != nil {
 			return err
 		}
 		if err := os.WriteFile(file.Name(), text.Bytes(), 0o600); err != nil {

@@ -7,14 +7,18 @@
     <!-- Sized for a laptop that has other work to do. -->
     <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
     <mark_cache_size>268435456</mark_cache_size>
-    <background_pool_size>4</background_pool_size>
-    <background_merges_mutations_concurrency_ratio>8</background_merges_mutations_concurrency_ratio>
+    <!-- Merges get half of the cores, so that in a burst new rows come first. -->
+    <background_pool_size>{{.MergeThreads}}</background_pool_size>
+    <background_merges_mutations_concurrency_ratio>{{.MergesPerThread}}</background_merges_mutations_concurrency_ratio>
     <background_schedule_pool_size>16</background_schedule_pool_size>
 
     <!-- A merge that runs out of disk can leave its part unreadable, so writing stops 128 MiB short of that. -->
     <storage_configuration><disks><default><keep_free_space_bytes>134217728</keep_free_space_bytes></default></disks></storage_configuration>
 
     <merge_tree>
+        <!-- Inquest's queries gain nothing from either default, and merges are quicker without them. -->
+        <auto_statistics_types></auto_statistics_types>
+        <string_serialization_version>single_stream</string_serialization_version>
         <fsync_after_insert>{{if .Disposable}}0{{else}}1{{end}}</fsync_after_insert>
         <fsync_part_directory>{{if .Disposable}}0{{else}}1{{end}}</fsync_part_directory>
     </merge_tree>

@@ -5,12 +5,16 @@ import (
 	"strings"
 )
 
+const recentBits = 14
+
 // Dictionary numbers the distinct values of a column. The empty string is 0. Its zero value is ready.
 type Dictionary struct {
 	keys  map[string]uint32
 	words []string
 	// last is the key most recently asked for, which most columns ask for again.
 	last uint32
+	// recent holds keys by the ends of their words. It is quicker than the map, and right for most lookups.
+	recent [1 << recentBits]uint32
 }
 
 func (d *Dictionary) init() {
@@ -27,14 +31,28 @@ func (d *Dictionary) Key(word string) uint32 {
 	if d.last != 0 && d.words[d.last] == word {
 		return d.last
 	}
+	slot := &d.recent[hashEnd(word)]
+	if key := *slot; int(key) < len(d.words) && d.words[key] == word {
+		d.last = key
+		return key
+	}
 	key, known := d.keys[word]
 	if !known {
 		d.init()
 		key, word = uint32(len(d.words)), strings.Clone(word)
 		d.keys[word], d.words = key, append(d.words, word)
 	}
-	d.last = key
+	d.last, *slot = key, key
 	return key
+}
+
+// hashEnd reads a word's last four bytes, where the names of a cluster's nodes differ.
+func hashEnd(word string) uint32 {
+	end := uint32(word[0])
+	if n := len(word); n >= 4 {
+		end = uint32(word[n-4]) | uint32(word[n-3])<<8 | uint32(word[n-2])<<16 | uint32(word[n-1])<<24
+	}
+	return (end + uint32(len(word))) * 0x9e3779b1 >> (32 - recentBits)
 }
 
 // Word is the inverse of Key.
