@@ -79,6 +79,8 @@ func parseURL(rawURL string, files credentials.Files) (destination, error) {
 		to.Auth.Database = defaultDatabase
 	}
 	to.DialTimeout, to.ReadTimeout, to.MaxOpenConns = 10*time.Second, time.Hour, 32
+	// One answer asks a dozen questions at once, and each new connection costs another.
+	to.MaxIdleConns = 16
 	if to.Protocol != clickhouse.HTTP && len(to.Addr) > 1 {
 		return to, errors.New("list a ClickHouse cluster's hosts by their HTTP ports, as in http://user@ch1:8123,ch2:8123/inquest?cluster=NAME")
 	}

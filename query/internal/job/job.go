@@ -21,11 +21,20 @@ func Explain(ctx context.Context, e *env.Env, request api.JobRequest) (answer ap
 		return answer, api.Invalid("the job id is empty")
 	}
 	answer = api.JobAnswer{Cluster: request.Cluster, JobID: id}
-	args := store.Args{"cluster": request.Cluster, "id": id}
-	if answer.Summary, err = summarise(ctx, e, args); err != nil {
-		return answer, err
+	args := func() store.Args { return store.Args{"cluster": request.Cluster, "id": id} }
+	var runs []schemas.Run
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		answer.Summary, err = summarise(ctx, e, args())
+		return err
+	})
+	group.Go(func() (err error) {
+		runs, err = findRuns(ctx, e, args(), "job_id = @id")
+		return err
+	})
+	if err = group.Wait(); err == nil && len(runs) == 0 {
+		runs, err = findRuns(ctx, e, args(), otherIDs(len(answer.Summary) > 0))
 	}
-	runs, err := findRuns(ctx, e, args, len(answer.Summary) > 0)
 	if err != nil {
 		return answer, err
 	}
@@ -36,7 +45,7 @@ func Explain(ctx context.Context, e *env.Env, request api.JobRequest) (answer ap
 				return array, nil
 			}
 		}
-		return answer, notFound(ctx, e, args)
+		return answer, notFound(ctx, e, args())
 	}
 	if len(runs) > 0 && len(answer.Summary) == 0 {
 		answer.JobID = runs[len(runs)-1].JobID
@@ -48,21 +57,18 @@ func Explain(ctx context.Context, e *env.Env, request api.JobRequest) (answer ap
 	return answer, err
 }
 
-// findRuns prefers the id as users type it. One task of an array has the array's id as its raw id.
-func findRuns(ctx context.Context, e *env.Env, args store.Args, isParent bool) ([]schemas.Run, error) {
-	fallback := "raw_id = @id"
+// otherIDs finds the runs of an id that is not one as users type it. One task of an array has the array's id as its raw id.
+func otherIDs(isParent bool) string {
 	if isParent {
 		// The parts of a heterogeneous job are few, and each is worth reading.
-		fallback = "parent_id = @id AND startsWith(job_id, concat(@id, '+'))"
+		return "parent_id = @id AND startsWith(job_id, concat(@id, '+'))"
 	}
-	for _, where := range []string{"job_id = @id", fallback} {
-		runs, err := store.Select[schemas.Run](ctx, e.DB, "SELECT "+store.Columns[schemas.Run]()+` FROM jobs
-			WHERE cluster = @cluster AND `+env.Owned(ctx, args)+" AND "+where+" ORDER BY coalesce(start, last_seen), job_id, occurrence, run", args)
-		if err != nil || len(runs) > 0 {
-			return runs, err
-		}
-	}
-	return nil, nil
+	return "raw_id = @id"
+}
+
+func findRuns(ctx context.Context, e *env.Env, args store.Args, where string) ([]schemas.Run, error) {
+	return store.Select[schemas.Run](ctx, e.DB, "SELECT "+store.Columns[schemas.Run]()+` FROM jobs
+		WHERE cluster = @cluster AND `+env.Owned(ctx, args)+" AND "+where+" ORDER BY coalesce(start, last_seen), job_id, occurrence, run", args)
 }
 
 func summarise(ctx context.Context, e *env.Env, args store.Args) ([]api.VerdictCount, error) {
