@@ -69,9 +69,9 @@ func spread(s Sighting) string {
 	case len(in.Nodes) == 1:
 		return " No other node reported it."
 	case in.Scope == schemas.ExtentCluster:
-		return fmt.Sprintf(" It is part of a %s incident on %d nodes.", in.Type, len(in.Nodes))
+		return fmt.Sprintf(" It is part of one %s incident on %d nodes.", in.Type, len(in.Nodes))
 	default:
-		return fmt.Sprintf(" It is part of a %s incident on %d nodes that share %s %s.", in.Type, len(in.Nodes), in.Scope, in.Subject)
+		return fmt.Sprintf(" It is part of one %s incident on %d nodes that share %s %s.", in.Type, len(in.Nodes), in.Scope, in.Subject)
 	}
 }
 

@@ -35,7 +35,10 @@ func (r *readingFlags) add(flags *pflag.FlagSet) {
 
 // importOptions checks the flags, and returns the options for reading paths.
 func (a *app) importOptions(r *readingFlags, paths []string) (stack.ImportOptions, error) {
-	options := stack.ImportOptions{ImportOptions: r.options, Progress: term.Progress(a.stderr, "Reading")}
+	options := stack.ImportOptions{
+		ImportOptions: r.options, Progress: term.Progress(a.stderr, "Reading"),
+		Deriving: term.Stage(a.stderr, "Working out runs, incidents and verdicts..."),
+	}
 	options.Paths, options.Stdin, options.Format = paths, a.stdin, strings.ToLower(options.Format)
 	var err error
 	if options.Format != "" {

@@ -20,6 +20,8 @@ type ImportOptions struct {
 	collector.ImportOptions
 	// Progress, if set, is told as the files' bytes are read.
 	Progress func(done, total int64)
+	// Deriving, if set, is called once the rows are stored.
+	Deriving func()
 }
 
 // Imported is one file, and what the tables hold of it.
@@ -42,7 +44,7 @@ func (s *Stack) Import(ctx context.Context, options ImportOptions) (results []Im
 	var counts map[uint64]store.StreamCounts
 	if len(im.Readable()) > 0 {
 		err = s.withWorkers(ctx, func() (err error) {
-			counts, err = s.load(ctx, im, options.Progress)
+			counts, err = s.load(ctx, im, &options)
 			return err
 		})
 	}
@@ -52,7 +54,7 @@ func (s *Stack) Import(ctx context.Context, options ImportOptions) (results []Im
 	return results, err
 }
 
-func (s *Stack) load(ctx context.Context, im *collector.Import, progress func(done, total int64)) (map[uint64]store.StreamCounts, error) {
+func (s *Stack) load(ctx context.Context, im *collector.Import, options *ImportOptions) (map[uint64]store.StreamCounts, error) {
 	cluster := s.Settings.Cluster
 	pinned, err := s.DB.Streams(ctx, cluster, im.Heads())
 	if err != nil {
@@ -65,12 +67,15 @@ func (s *Stack) load(ctx context.Context, im *collector.Import, progress func(do
 	if err := s.pin(ctx, im.Readable()); err != nil {
 		return nil, err
 	}
-	sent, err := s.send(ctx, im, progress)
+	sent, err := s.send(ctx, im, options.Progress)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.awaitSinks(ctx, s.Sinks[:1]); err != nil {
 		return nil, err
+	}
+	if options.Deriving != nil {
+		options.Deriving()
 	}
 	var ids []uint64
 	for _, in := range sent {

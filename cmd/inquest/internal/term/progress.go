@@ -25,3 +25,12 @@ func Progress(w io.Writer, label string) func(done, total int64) {
 		}
 	}
 }
+
+// Stage returns a func that names the work in hand in the bar's place, until the bar is next erased.
+// It is nil if w is no terminal.
+func Stage(w io.Writer, label string) func() {
+	if !IsTerminal(w) {
+		return nil
+	}
+	return func() { fmt.Fprint(w, "\r\x1b[K", label) }
+}
