@@ -55,7 +55,7 @@ type Config struct {
 	Site *schemas.Site
 	// Sole says that no other worker of the sink's group can be alive.
 	Sole bool
-	// Interval is the least time between batches that are not full.
+	// Interval spaces out batches that are not full: the emptiest wait all of it.
 	Interval time.Duration
 	Log      *slog.Logger
 }

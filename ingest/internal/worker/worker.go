@@ -37,7 +37,8 @@ type Worker struct {
 	BatchBytes int
 	// Writers is how many batches are stored at once. They are committed in order all the same.
 	Writers int
-	// Interval is the least time between smaller batches, since each makes a part to be merged.
+	// Interval spaces out smaller batches, since each makes a part to be merged. One that is half
+	// full waits half of it.
 	Interval time.Duration
 	Log      *slog.Logger
 }
@@ -77,7 +78,7 @@ func (w *Worker) Run(ctx context.Context, session *bus.Session) error {
 	group.Go(func() error {
 		var lastSmall time.Time
 		return relay(ctx, empty, full, func(l load) error {
-			err := w.fill(ctx, session.Records, l, lastSmall.Add(w.Interval))
+			err := w.fill(ctx, session.Records, l, lastSmall)
 			if l.Size() < w.BatchBytes {
 				lastSmall = time.Now()
 			}
@@ -102,8 +103,8 @@ func relay(ctx context.Context, from <-chan load, to chan<- load, handle func(lo
 }
 
 // fill adds records until the batch is full, or its oldest has waited an interval, or records
-// have stopped coming and notBefore has passed.
-func (w *Worker) fill(ctx context.Context, records <-chan bus.Record, l load, notBefore time.Time) error {
+// have stopped coming and the last small batch is long enough ago.
+func (w *Worker) fill(ctx context.Context, records <-chan bus.Record, l load, lastSmall time.Time) error {
 	var due <-chan time.Time
 	var deadline time.Time
 	for l.Size() < w.BatchBytes {
@@ -119,6 +120,8 @@ func (w *Worker) fill(ctx context.Context, records <-chan bus.Record, l load, no
 		if deadline.IsZero() {
 			deadline = time.Now().Add(max(w.Interval, time.Second))
 		}
+		room := 1 - float64(l.Size())/float64(w.BatchBytes)
+		notBefore := lastSmall.Add(time.Duration(room * float64(w.Interval)))
 		due = time.After(min(time.Until(deadline), max(quietTime, time.Until(notBefore))))
 	}
 	return nil
