@@ -180,7 +180,12 @@ func (s searchSite) reindexAndExpire() {
 	}
 	s.run("retention", "logs=30d")
 	worker := s.start("ingest", "--elasticsearch", s.server.URL)
-	s.await("the old index to expire", func() bool { return s.documents("inquest-logs-2024*", "") == 0 })
+	// Ask for its name, since searching an index while it is being deleted is an error.
+	s.await("the old index to expire", func() bool {
+		var indices map[string]json.RawMessage
+		s.server.Do(s.t, http.MethodGet, "/inquest-logs-2024*", "", &indices)
+		return len(indices) == 0
+	})
 	s.end(worker, syscall.SIGTERM)
 	s.expectDocuments(5+2+2+3, "inquest-*", "")
 }

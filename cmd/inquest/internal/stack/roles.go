@@ -16,7 +16,7 @@ import (
 // deriveGroup is the consumer group through which the one deriver is elected. It consumes nothing.
 const deriveGroup = "inquest.derive"
 
-// Ingest is the ingest role: a worker for each store. Interval is the least time between small batches.
+// Ingest is the ingest role: a worker for each store. Interval spaces out small batches.
 func (s *Stack) Ingest(ctx context.Context, interval time.Duration) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, sink := range s.Sinks {
