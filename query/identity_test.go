@@ -1,10 +1,8 @@
 package query
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -142,23 +140,4 @@ func TestTokensAndTheirSessions(t *testing.T) {
 	wantCaller(t, serveWith(t, access), "ada user", follow(t, signIn(t, serveWith(t, access), ada)))
 	access.SessionKeyFile, access.UserTokensFile = "", fileOf(t, "")
 	wantCaller(t, serve(t, &Env{}, must(NewGuard(access, guard))(t)), "does not know this token", cookie)
-}
-
-// The client sends only the head, so a server that waited for the body would never answer.
-func TestOversizedRequestsAreRefusedUnread(t *testing.T) {
-	server := serveWith(t, Access{})
-	post := "POST " + api.SQL.Path + " HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-	for text, want := range map[string]int{
-		post + "Content-Length: 10000000000\r\n\r\n":                                                       http.StatusRequestEntityTooLarge,
-		post + "Transfer-Encoding: chunked\r\n\r\nffffffff\r\n" + strings.Repeat(" ", 2<<20):               http.StatusRequestEntityTooLarge,
-		"GET " + api.Jobs.Path + "?nodes=" + strings.Repeat("n", 1<<20+8192):                               http.StatusRequestHeaderFieldsTooLarge,
-		"GET " + api.Logs.Path + "?nodes=n%5B1-99999%5D-%5B1-99999%5D HTTP/1.1\r\nHost: localhost\r\n\r\n": http.StatusUnprocessableEntity,
-	} {
-		conn := must(net.Dial("tcp", strings.TrimPrefix(server, "http://")))(t)
-		go func() { _, _ = conn.Write([]byte(text)) }()
-		if line, err := bufio.NewReader(conn).ReadString('\n'); !strings.HasPrefix(line, fmt.Sprint("HTTP/1.1 ", want)) {
-			t.Errorf("%.100q: got %q, %v; want %d", text, line, err, want)
-		}
-		conn.Close()
-	}
 }

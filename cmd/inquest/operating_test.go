@@ -16,6 +16,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/inquest-hpc/inquest/internal/munge/mungetest"
 	"github.com/inquest-hpc/inquest/internal/testenv"
@@ -29,10 +30,14 @@ type daemon struct {
 }
 
 func (s *liveSite) daemon(program string, args ...string) *daemon {
+	return s.background(commandIn(s.t, s.logs, program, args...))
+}
+
+func (s *liveSite) background(command *exec.Cmd) *daemon {
 	log, err := os.CreateTemp(s.t.TempDir(), "log")
 	s.must(err)
 	defer log.Close()
-	d := &daemon{commandIn(s.t, s.logs, program, args...), s, log.Name()}
+	d := &daemon{command, s, log.Name()}
 	d.Stdout, d.Stderr = log, log
 	s.must(d.Start())
 	s.t.Cleanup(func() {
@@ -197,4 +202,34 @@ func (s *liveSite) checkNothingShows(d *daemon, secrets ...string) {
 			s.t.Errorf("secret %d shows", i)
 		}
 	}
+}
+
+func TestAReloadTakesAPolicyOnlyIfItIsSound(t *testing.T) {
+	s := newLiveSite(t)
+	s.write("messages", "")
+	s.write("policy.yaml", "rules: [{name: old, do: {program: [/bin/true]}}]")
+	up := s.daemon("inquest", "up", "--config", os.DevNull, "--data", s.data, "--listen", "127.0.0.1:0",
+		"--tail", "messages", "--sample-interval", "0", "--policy", "policy.yaml")
+	expectRule := func(node, rule string) {
+		t.Helper()
+		s.must(s.append("messages", fmt.Sprintf("%s %s kernel: %s\n", time.Now().Format(time.RFC3339), node, offTheBus)))
+		s.await("a decision on "+node, func() bool { return s.count("SELECT count() AS n FROM actions WHERE node = '"+node+"'") > 0 })
+		if n := s.count("SELECT count() AS n FROM actions WHERE node = '" + node + "' AND rule = '" + rule + "'"); n != 1 {
+			t.Errorf("the rule %s decided on %s %d times", rule, node, n)
+		}
+	}
+	reload := func(policy, saying string) {
+		s.write("policy.yaml", policy)
+		s.must(up.Process.Signal(syscall.SIGHUP))
+		up.awaitSaid(saying)
+	}
+	expectRule("cn1", "old")
+	reload("rules: [{name: new, do: explode}]", "keeping the old settings.*policy.yaml")
+	expectRule("cn2", "old")
+	reload("rules: [{name: new, do: {program: [/bin/true]}}]", "reloaded the settings")
+	expectRule("cn3", "new")
+	if n := s.count("SELECT count() AS n FROM actions"); n != 3 {
+		t.Errorf("three faults led to %d decisions", n)
+	}
+	s.end(up.Cmd, syscall.SIGTERM)
 }

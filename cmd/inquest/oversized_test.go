@@ -2,21 +2,27 @@ package main
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/inquest-hpc/inquest/internal/api"
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/wire"
 )
@@ -93,11 +99,39 @@ func TestOversizedChunksAreRejectedUnderAMemoryCap(t *testing.T) {
 	defer producer.Close()
 	s.must(producer.Send(t.Context(), schemas.KindJobs, 1, liar, chunk("sacct", records), chunk("syslog", "Mar  1 10:00:00 cn1 app: unharmed\n")))
 
-	worker := s.capped("ingest")
-	worker.Stderr = t.Output()
-	s.must(worker.Start())
-	t.Cleanup(func() { _ = worker.Wait() })
+	s.background(s.capped("ingest"))
 	s.await("the line behind them, and the rejects", func() bool {
 		return s.rows() == 1 && s.count("SELECT countIf(reason LIKE '%over the limit%') * countIf(reason LIKE '%too many nodes%') AS n FROM rejects") == 1000
 	})
+}
+
+func TestOversizedRequestsAreRefusedUnderAMemoryCap(t *testing.T) {
+	s := newLiveSite(t)
+	s.write("token", "the-shared-token")
+	server := s.background(s.capped("serve", "--listen", "127.0.0.1:0", "--token-file", "token"))
+	address := server.awaitSaid(`http://([\d.]+:\d+)`)
+	const head = " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer the-shared-token\r\nContent-Type: application/json\r\n"
+	post, get := "POST "+api.SQL.Path+head, "GET "+api.Logs.Path
+	// Each request goes on with 4 GiB of one letter, for as long as the server takes them.
+	filler := bytes.Repeat([]byte{'n'}, 1<<20)
+	for start, want := range map[string]int{
+		post + "Content-Length: 4294967296\r\n\r\n":                           http.StatusRequestEntityTooLarge,
+		post + "Transfer-Encoding: chunked\r\n\r\n100000000\r\n{\"query\":\"": http.StatusRequestEntityTooLarge,
+		post + "Cookie: ": http.StatusRequestHeaderFieldsTooLarge,
+		get + "?nodes=":   http.StatusRequestHeaderFieldsTooLarge,
+		get + "?nodes=n%5B1-99999%5D-%5B1-99999%5D" + head + "\r\n": http.StatusUnprocessableEntity,
+	} {
+		conn, err := net.Dial("tcp", address)
+		s.must(err)
+		go func() {
+			request := append(net.Buffers{[]byte(start)}, slices.Repeat([][]byte{filler}, 4096)...)
+			_, _ = request.WriteTo(conn) // The server hangs up.
+		}()
+		if line, err := bufio.NewReader(conn).ReadString('\n'); !strings.HasPrefix(line, fmt.Sprint("HTTP/1.1 ", want)) {
+			t.Errorf("%q: got %q, %v; want %d", start, line, err, want)
+		}
+		conn.Close()
+	}
+	s.expect("42", "sql", "SELECT 6 * 7", "--server", "http://"+address, "--token-file", "token")
+	s.end(server.Cmd, syscall.SIGTERM)
 }
