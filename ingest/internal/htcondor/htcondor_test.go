@@ -69,6 +69,8 @@ func TestHistory(t *testing.T) {
 func TestRejects(t *testing.T) {
 	format.CheckRejected(t, "005 (001.000.000) 03/02 10:00:00 Job terminated.", "cut short")
 	format.CheckRejected(t, "001 (001.000.000) 13/02 10:00:00 Job executing\n...", "neither")
+	format.CheckRejected(t, "001 (001.000.000) 0001-01-01 00:00:00 Job executing\n...", "between 1970 and 2200")
+	format.CheckRejected(t, "009 (001.000.000) 9026-03-02T10:00:00Z Job was aborted.\n...", "between 1970 and 2200")
 	format.CheckRejected(t, "Owner = \"ada\"\n***", "lacks ClusterId")
 	format.CheckRejected(t, "ClusterId = 1\nClusterId = 2\n***", "run together")
 	if _, match := schemas.Recognise([]string{"[", "{", `  "GlobalJobId": "a#1.0#5",`}); match.Problem == nil {

@@ -81,10 +81,16 @@ func (r *Reader) Instant(name string, seconds float64) *time.Time {
 	return r.instant(name, math.Round(seconds*1e6))
 }
 
-func (r *Reader) instant(name string, micros float64) *time.Time {
+const storableTime = "a time between 1970 and 2200"
+
+func isStorable(micros float64) bool {
 	const year2200 = 7258118400e6
-	if !(micros >= 0 && micros < year2200) {
-		r.Fail(name, strconv.FormatFloat(micros/1e6, 'f', -1, 64), "a time between 1970 and 2200")
+	return micros >= 0 && micros < year2200
+}
+
+func (r *Reader) instant(name string, micros float64) *time.Time {
+	if !isStorable(micros) {
+		r.Fail(name, strconv.FormatFloat(micros/1e6, 'f', -1, 64), storableTime)
 		return nil
 	}
 	return new(time.UnixMicro(int64(micros)).UTC())

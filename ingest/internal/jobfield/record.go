@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/inquest-hpc/inquest/schemas"
 	"github.com/inquest-hpc/inquest/schemas/wire"
@@ -29,14 +30,26 @@ func EachLine(chunk *wire.Chunk, rows *schemas.Rows, parse func(number uint64, l
 	}
 }
 
-// Add appends the record that starts on this line, or rejects it if it ends before it starts.
+// Add appends the record that starts on this line, or rejects it if its times are impossible.
 func Add(rows *schemas.Rows, line uint64, raw string, record *schemas.JobRecord) {
-	if record.Start != nil && record.End != nil && record.End.Before(*record.Start) {
-		rows.Reject(line, raw, errors.New("the job ends before it starts"))
+	if err := checkTimes(record); err != nil {
+		rows.Reject(line, raw, err)
 		return
 	}
 	record.Line = line
 	rows.Jobs = append(rows.Jobs, *record)
+}
+
+func checkTimes(record *schemas.JobRecord) error {
+	for _, at := range [...]*time.Time{&record.Seen, record.Submit, record.Eligible, record.Start, record.End} {
+		if at != nil && !isStorable(float64(at.UnixMicro())) {
+			return fmt.Errorf("%s is not %s", at.Format(time.DateTime), storableTime)
+		}
+	}
+	if record.Start != nil && record.End != nil && record.End.Before(*record.Start) {
+		return errors.New("the job ends before it starts")
+	}
+	return nil
 }
 
 // Pairs splits key=value words, with keys in lower case. A value may be quoted; one that is not

@@ -111,13 +111,20 @@ func (f Format) Fuzz(fuzz *testing.F) {
 	fuzz.Fuzz(func(t *testing.T, text []byte) {
 		rows := f.read(t, "fuzz", text, whole)
 		for _, r := range rows.Jobs {
-			if r.Line == 0 || r.Seen.IsZero() || r.Start != nil && r.End != nil && r.End.Before(*r.Start) {
+			if r.Line == 0 || !hasStorableTimes(&r) || r.Start != nil && r.End != nil && r.End.Before(*r.Start) {
 				t.Errorf("bad record: %s", Describe(&r))
 			}
 		}
 		if cut := f.read(t, "fuzz", text, func() int { return 1 }); len(cut.Jobs) != len(rows.Jobs) {
 			t.Errorf("%d records whole, but %d line by line", len(rows.Jobs), len(cut.Jobs))
 		}
+	})
+}
+
+// hasStorableTimes applies the limits of ClickHouse's DateTime64, as its driver has them.
+func hasStorableTimes(r *schemas.JobRecord) bool {
+	return !slices.ContainsFunc([]*time.Time{&r.Seen, r.Submit, r.Eligible, r.Start, r.End}, func(t *time.Time) bool {
+		return t != nil && (t.Year() < 1900 || t.Year() > 2261)
 	})
 }
 

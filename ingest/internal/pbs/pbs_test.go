@@ -39,6 +39,9 @@ func TestRejects(t *testing.T) {
 	for text, cause := range map[string]string{
 		"$ cat 20260601":                                          "time;type;id;message",
 		"31/06/2026 12:00:00;Q;1.s;":                              "MM/DD/YYYY",
+		"01/01/0001 00:00:00;A;1.s;":                              "between 1970 and 2200",
+		"06/01/9026 12:00:00;D;1.s;requestor=ada@h":               "between 1970 and 2200",
+		"06/01/1026 12:00:00;Q;1.s;qtime=1780315260":              "between 1970 and 2200",
 		"06/01/2026 12:00:00;X;1.s;":                              "record type",
 		"06/01/2026 12:00:00;E;1.s;user=a start=1780315260":       "cut short",
 		"06/01/2026 12:00:00;E;1.s;start=soon end=1780315260":     `start is "soon"`,
