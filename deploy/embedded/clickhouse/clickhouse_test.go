@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -123,6 +124,27 @@ func TestAClientThatHangsUpCannotEndTheServer(t *testing.T) {
 	r.must(err)
 	if ignored&(1<<(syscall.SIGPIPE-1)) == 0 {
 		t.Errorf("SIGPIPE is not among the ignored signals, %x", ignored)
+	}
+}
+
+func TestMergesGiveWayToQueries(t *testing.T) {
+	r := newRig(t)
+	// The system call gives 20 less the nice value.
+	niceOf := func(thread int) int {
+		priority, err := syscall.Getpriority(syscall.PRIO_PROCESS, thread)
+		r.must(err)
+		return 20 - priority
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		threads := mergeThreads(strconv.Itoa(r.process.PID()))
+		if len(threads) >= fewestMergeThreads && !slices.ContainsFunc(threads, func(id int) bool { return niceOf(id) < mergeNice }) {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("of the merging threads %v, not all give way", threads)
+		}
+	}
+	if server, test := niceOf(r.process.PID()), niceOf(os.Getpid()); server != test {
+		t.Errorf("the server's nice value is %d, and its parent's %d", server, test)
 	}
 }
 

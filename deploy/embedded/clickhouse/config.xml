@@ -7,7 +7,7 @@
     <!-- Sized for a laptop that has other work to do. -->
     <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
     <mark_cache_size>268435456</mark_cache_size>
-    <!-- Merges get half of the cores, but two threads at least, so that in a burst new rows come first. -->
+    <!-- Merges get half of the cores, but two threads at least. -->
     <background_pool_size>{{.MergeThreads}}</background_pool_size>
     <background_merges_mutations_concurrency_ratio>{{.MergesPerThread}}</background_merges_mutations_concurrency_ratio>
     <!-- Every pass of derive reads the small tables, whose merges would else take turns with the largest. -->

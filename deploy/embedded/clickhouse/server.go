@@ -52,6 +52,7 @@ func serve(ctx context.Context, settings Settings, ready func(Ports)) error {
 		return err
 	}
 	go awaitPorts(results, ready)
+	go makeMergesGiveWay(ctx)
 	context.AfterFunc(ctx, func() {
 		moreQueries.Close()
 		terminal.Close()
