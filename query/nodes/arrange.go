@@ -8,6 +8,7 @@ import (
 
 	"github.com/inquest-hpc/inquest/query/api"
 	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
 	"github.com/inquest-hpc/inquest/schemas/topology"
 )
 
@@ -32,12 +33,23 @@ func arrange(nodes []api.MapNode, layout *topology.Topology, by string, additive
 
 func racks(nodes []api.MapNode, layout *topology.Topology) (groups []api.MapGroup, rest []api.MapNode) {
 	members := map[string][]api.MapNode{}
-	for _, node := range nodes {
-		rack := layout.Rack(node.Name)
-		members[rack] = append(members[rack], node)
+	// A rack's nodes mostly follow each other, and then need no copying.
+	for rack := ""; len(nodes) > 0; {
+		end, next := 0, rack
+		for ; end < len(nodes); end++ {
+			if next = layout.Rack(nodes[end].Name); next != rack {
+				break
+			}
+		}
+		if members[rack] == nil {
+			members[rack] = slices.Clip(nodes[:end])
+		} else {
+			members[rack] = append(members[rack], nodes[:end]...)
+		}
+		nodes, rack = nodes[end:], next
 	}
 	groups = []api.MapGroup{}
-	for _, rack := range slices.SortedFunc(maps.Keys(members), compareNames) {
+	for _, rack := range slices.SortedFunc(maps.Keys(members), hostlist.Compare) {
 		if rack != "" {
 			groups = append(groups, api.MapGroup{Name: rack, Placed: true, Nodes: members[rack]})
 		}

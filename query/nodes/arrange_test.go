@@ -2,11 +2,11 @@ package nodes
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/inquest-hpc/inquest/query/api"
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
 )
 
 func TestArrangingWithNoTopology(t *testing.T) {
@@ -17,7 +17,9 @@ func TestArrangingWithNoTopology(t *testing.T) {
 		{"plane", "R02-M1-N0-C:J12-U11 R02-M1-N1-C:J02-U01 bgl011 R10-M0-N0", "plane Z=0[R10-M0@1] Z=1[bgl011@2*3]"},
 	} {
 		var nodes []api.MapNode
-		for _, name := range slices.SortedFunc(strings.FieldsSeq(c.names), compareNames) {
+		sorted := strings.Fields(c.names)
+		hostlist.Sort(sorted)
+		for _, name := range sorted {
 			nodes = append(nodes, api.MapNode{Name: name, State: "idle", Value: new(1.0)})
 		}
 		got, _, groups := arrange(nodes, nil, c.by, true)

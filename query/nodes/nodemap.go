@@ -9,6 +9,7 @@ import (
 	"github.com/inquest-hpc/inquest/query/api"
 	"github.com/inquest-hpc/inquest/query/env"
 	"github.com/inquest-hpc/inquest/schemas"
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
 )
 
 const lastSamples = "FROM stored_metrics WHERE cluster = @cluster AND ts <= @at AND ts >= @at - INTERVAL 15 MINUTE AND job_id = '' AND @chosen"
@@ -50,7 +51,7 @@ func Map(ctx context.Context, e *env.Env, request api.MapRequest) (api.NodeMap, 
 		return api.NodeMap{}, err
 	}
 	names := s.names()
-	slices.SortFunc(names, compareNames)
+	hostlist.Sort(names)
 	nodes := make([]api.MapNode, len(names))
 	for i, name := range names {
 		nodes[i] = s.describe(name)
@@ -66,23 +67,31 @@ func Map(ctx context.Context, e *env.Env, request api.MapRequest) (api.NodeMap, 
 // names adds the nodes that only the topology lists, if they stand with a node that the records
 // name. The others may be another cluster's.
 func (s *survey) names() []string {
+	var unnamed []string
+	for _, node := range s.topology.Listed() {
+		if !s.named[node] {
+			unnamed = append(unnamed, node)
+		}
+	}
+	names := slices.Concat(s.inOrder, s.standingWithNamed(unnamed))
+	return slices.DeleteFunc(names, func(name string) bool { return !s.wants(name) })
+}
+
+func (s *survey) standingWithNamed(nodes []string) []string {
 	home := func(node string) string { return cmp.Or(s.topology.Rack(node), s.topology.Switch(node)) }
-	names, homes, inTorus := slices.Clone(s.inOrder), map[string]bool{}, false
-	for _, node := range names {
-		_, placed := s.topology.Point(node)
-		homes[home(node)], inTorus = true, inTorus || placed
+	placed := func(node string) bool {
+		_, known := s.topology.Point(node)
+		return known
+	}
+	if len(nodes) == 0 {
+		return nil
+	}
+	homes, inTorus := map[string]bool{}, slices.ContainsFunc(s.inOrder, placed)
+	for _, node := range s.inOrder {
+		homes[home(node)] = true
 	}
 	delete(homes, "")
-	added := map[string]bool{}
-	for node := range s.topology.Listed() {
-		if s.named[node] || added[node] {
-			continue
-		}
-		if _, placed := s.topology.Point(node); homes[home(node)] || placed && inTorus {
-			added[node], names = true, append(names, node)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !s.wants(name) })
+	return slices.DeleteFunc(nodes, func(node string) bool { return !homes[home(node)] && (!inTorus || !placed(node)) })
 }
 
 var mapStates = []string{"maintenance", "failed", "silent", "suspect", "busy", "idle", "unknown"}
@@ -107,32 +116,4 @@ func (s *survey) describe(name string) api.MapNode {
 		node.Value, node.Severity = &r.Amount, r.Worst
 	}
 	return node
-}
-
-// compareNames orders names as people do: n9 comes before n10.
-func compareNames(a, b string) int {
-	digits := func(text string) (n int) {
-		for n < len(text) && text[n] >= '0' && text[n] <= '9' {
-			n++
-		}
-		return n
-	}
-	// What they share decides nothing, but for a number that it ends in.
-	shared := 0
-	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
-		if a[i] < '0' || a[i] > '9' {
-			shared = i + 1
-		}
-	}
-	for a, b = a[shared:], b[shared:]; a != "" && b != ""; {
-		inA, inB := digits(a), digits(b)
-		if inA == 0 || inB == 0 {
-			inA, inB = 1, 1
-		}
-		if order := cmp.Or(inA-inB, strings.Compare(a[:inA], b[:inB])); order != 0 {
-			return order
-		}
-		a, b = a[inA:], b[inB:]
-	}
-	return len(a) - len(b)
 }

@@ -54,10 +54,8 @@ func Story(ctx context.Context, e *env.Env, request api.NodeRequest) (api.NodeSt
 
 // mustBeKnown accepts any node that a record or the topology names, and any place that holds one.
 func (t teller) mustBeKnown(ctx context.Context) error {
-	for listed := range t.env.Site.Topology.Listed() {
-		if listed == t.node {
-			return nil
-		}
+	if slices.Contains(t.env.Site.Topology.Listed(), t.node) {
+		return nil
 	}
 	scope, args := t.env.Site.Topology.Scope([]string{t.node}), t.args()
 	args["scope_names"], args["scope_within"] = scope.Names, scope.Within

@@ -40,11 +40,12 @@ var runsNodes = `
 	FROM stored_jobs FINAL WHERE deleted = 0 AND cluster = @cluster AND start <= @at AND last_seen >= reach GROUP BY busy`
 
 // lostHeartbeats finds silence in records that did not come live, or at a moment that has passed.
+// The bits below the highest are counted to find its place.
 const lostHeartbeats = `
 	WITH bitAnd(heartbeat_minutes, bitShiftLeft(toUInt64(2), greatest(least(dateDiff('minute', hour, @at), 59), 0)) - 1) AS minutes
 	SELECT toString(node) AS subject_node, 'silent' AS points_to, 'its heartbeat is overdue' AS why
 	FROM stored_coverage WHERE cluster = @cluster AND hour <= @at AND hour > @at - INTERVAL 1 DAY AND minutes != 0
-	GROUP BY subject_node HAVING max(hour + toIntervalMinute(bitPositionsToArray(minutes)[-1])) < @at - INTERVAL 15 MINUTE`
+	GROUP BY node HAVING max(hour + toIntervalMinute(bitCount(roundToExp2(minutes) - 1))) < @at - INTERVAL 15 MINUTE`
 
 // survey is what is known of some nodes at one moment. The map, the list and a node's story all
 // rest on one, so they agree.

@@ -13,7 +13,6 @@ import (
 	"github.com/inquest-hpc/inquest/query/web/plot"
 	"github.com/inquest-hpc/inquest/query/web/view"
 	"github.com/inquest-hpc/inquest/schemas"
-	"github.com/inquest-hpc/inquest/schemas/hostlist"
 	"github.com/inquest-hpc/inquest/schemas/topology"
 )
 
@@ -138,12 +137,10 @@ func (v *visit) incidentMarker(incident api.Incident) plot.Span {
 
 // placesOf returns an incident's nodes without the names that stand for no place, and how many they are.
 func placesOf(incident api.Incident) (list string, count int) {
-	nodes, err := hostlist.Expand(incident.Nodes)
-	if err != nil || !slices.ContainsFunc(nodes, topology.IsNowhere) {
-		return incident.Nodes, incident.NodeCount
-	}
-	nodes = slices.DeleteFunc(nodes, topology.IsNowhere)
-	return hostlist.Fold(nodes), len(nodes)
+	// Those names have no number, so each is an entry of its own.
+	entries := strings.Split(incident.Nodes, ",")
+	places := slices.DeleteFunc(entries, topology.IsNowhere)
+	return strings.Join(places, ","), incident.NodeCount - (len(entries) - len(places))
 }
 
 func placeOf(incident api.Incident) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -79,97 +78,34 @@ func compareMachines(a, b machine) int {
 	return cmp.Or(strings.Compare(a.prefix, b.prefix), cmp.Compare(a.nameLength, b.nameLength))
 }
 
-// numbered is a name split before its final number. A name with none has width 0.
-type numbered struct {
-	prefix string
-	width  int
-	number uint64
-}
-
-func splitNumber(name string) numbered {
-	prefix := strings.TrimRight(name, "0123456789")
-	if prefix == name {
-		return numbered{prefix: name}
-	}
-	number, err := strconv.ParseUint(name[len(prefix):], 10, 63)
-	if err != nil {
-		return numbered{prefix: name}
-	}
-	return numbered{prefix, len(name) - len(prefix), number}
-}
-
-func compareNumbered(a, b numbered) int {
-	if a.prefix != b.prefix {
-		return compareNaturally(a.prefix, b.prefix)
-	}
-	return cmp.Or(cmp.Compare(a.width, b.width), cmp.Compare(a.number, b.number))
-}
-
-// compareNaturally puts r2n before r10n, by comparing runs of digits by length first.
-func compareNaturally(a, b string) int {
-	for a != "" && b != "" {
-		aDigits, bDigits := leadingDigits(a), leadingDigits(b)
-		step := 1
-		if aDigits > 0 && bDigits > 0 {
-			if aDigits != bDigits {
-				return cmp.Compare(aDigits, bDigits)
-			}
-			step = aDigits
-		}
-		if order := strings.Compare(a[:step], b[:step]); order != 0 {
-			return order
-		}
-		a, b = a[step:], b[step:]
-	}
-	return cmp.Compare(len(a), len(b))
-}
-
-func leadingDigits(text string) int {
-	count := 0
-	for count < len(text) && '0' <= text[count] && text[count] <= '9' {
-		count++
-	}
-	return count
-}
-
 func foldRanges(names []string) string {
-	hosts := make([]numbered, len(names))
-	for i, name := range names {
-		hosts[i] = splitNumber(name)
-	}
-	slices.SortFunc(hosts, compareNumbered)
-	hosts = slices.Compact(hosts)
-
 	var text []byte
-	for len(hosts) > 0 {
-		first, size := hosts[0], 1
-		for first.width > 0 && size < len(hosts) && hosts[size].prefix == first.prefix {
-			size++
+	for _, f := range families(names) {
+		hosts := slices.CompactFunc(f.members, func(a, b numbered) bool { return compareNumbered(a, b) == 0 })
+		if hosts[0].name == f.prefix && len(hosts) > 1 {
+			text, hosts = append(append(text, f.prefix...), ','), hosts[1:]
 		}
-		text = append(text, first.prefix...)
-		if size > 1 {
-			text = appendBracket(text, hosts[:size])
-		} else if first.width > 0 {
-			text = appendPadded(text, first.number, first.width)
+		if len(hosts) == 1 {
+			text = append(text, hosts[0].name...)
+		} else {
+			text = appendBracket(append(text, f.prefix...), len(f.prefix), hosts)
 		}
-		if hosts = hosts[size:]; len(hosts) > 0 {
-			text = append(text, ',')
-		}
+		text = append(text, ',')
 	}
-	return string(text)
+	return strings.TrimSuffix(string(text), ",")
 }
 
-func appendBracket(text []byte, hosts []numbered) []byte {
+func appendBracket(text []byte, prefixLength int, hosts []numbered) []byte {
 	text = append(text, '[')
 	for len(hosts) > 0 {
 		first, size := hosts[0], 1
 		for size < len(hosts) && hosts[size].number == first.number+uint64(size) &&
-			hosts[size].width == max(first.width, digitCount(hosts[size].number)) {
+			len(hosts[size].name) == max(len(first.name), prefixLength+digitCount(hosts[size].number)) {
 			size++
 		}
-		text = appendPadded(text, first.number, first.width)
+		text = append(text, first.name[prefixLength:]...)
 		if size > 1 {
-			text = appendPadded(append(text, '-'), hosts[size-1].number, first.width)
+			text = append(append(text, '-'), hosts[size-1].name[prefixLength:]...)
 		}
 		text, hosts = append(text, ','), hosts[size:]
 	}

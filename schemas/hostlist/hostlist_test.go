@@ -87,6 +87,18 @@ func TestHugeListsAreRefusedUnexpanded(t *testing.T) {
 	}
 }
 
+func TestSortOrdersAsFoldLists(t *testing.T) {
+	want := strings.Fields("login n n1 n9 n9 n01 n10 n99999999999999999999 r2n1 r2n10 r10n1")
+	names := slices.Clone(want)
+	slices.Reverse(names)
+	if hostlist.Sort(names); !slices.Equal(names, want) {
+		t.Errorf("got %v, want %v", names, want)
+	}
+	if got := hostlist.Fold(names); got != "login,n,n[1,9,01,10],n99999999999999999999,r2n[1,10],r10n1" {
+		t.Errorf("they fold to %s", got)
+	}
+}
+
 func TestFold(t *testing.T) {
 	for list, want := range map[string]string{
 		"":                       "",

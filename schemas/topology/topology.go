@@ -4,11 +4,14 @@ package topology
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/inquest-hpc/inquest/schemas/hostlist"
 )
 
 // Settings is what a site says about its layout. All of it is optional.
@@ -29,7 +32,8 @@ type Topology struct {
 	midplanes, schedulerNames map[string]string
 	points                    map[string]Point
 	// hash is nil if the site has said nothing. Working it out takes a third of a second on a large machine.
-	hash func() uint64
+	hash   func() uint64
+	listed func() []string
 }
 
 // Load reads a site's layout. Normalise is applied to each node name in the files.
@@ -38,6 +42,7 @@ func Load(settings Settings, normalise func(string) string) (*Topology, error) {
 		racks: map[string]string{}, leaves: map[string]string{}, uplinks: map[string]string{},
 		midplanes: map[string]string{}, schedulerNames: map[string]string{}, points: map[string]Point{},
 	}
+	t.listed = sync.OnceValue(t.list)
 	if len(settings.Files) > 0 || settings.RackPattern != "" || settings.SwitchPattern != "" {
 		t.hash = sync.OnceValue(func() uint64 {
 			return xxhash.Sum64String(fmt.Sprint(t.racks, t.leaves, t.uplinks, t.midplanes, t.rackPattern, t.switchPattern))
@@ -64,6 +69,23 @@ func (t *Topology) Hash() uint64 {
 		return 0
 	}
 	return t.hash()
+}
+
+// Listed returns the nodes that the files name, in the order of a host list. The caller must not change them.
+func (t *Topology) Listed() []string {
+	if t == nil {
+		return nil
+	}
+	return t.listed()
+}
+
+func (t *Topology) list() []string {
+	names := slices.Collect(maps.Keys(t.points))
+	for _, parents := range []map[string]string{t.racks, t.leaves, t.midplanes} {
+		names = slices.AppendSeq(names, maps.Keys(parents))
+	}
+	hostlist.Sort(names)
+	return slices.Clone(slices.Compact(names))
 }
 
 func compile(kind, pattern string) (*regexp.Regexp, error) {

@@ -3,9 +3,6 @@ package topology
 import (
 	"errors"
 	"fmt"
-	"iter"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -61,18 +58,3 @@ func (t *Topology) Point(node string) (p Point, known bool) {
 	return p, true
 }
 
-// Listed returns the nodes that the files name, some of them more than once.
-func (t *Topology) Listed() iter.Seq[string] {
-	if t == nil {
-		return slices.Values([]string(nil))
-	}
-	return func(yield func(string) bool) {
-		for _, names := range []iter.Seq[string]{maps.Keys(t.racks), maps.Keys(t.leaves), maps.Keys(t.midplanes), maps.Keys(t.points)} {
-			for name := range names {
-				if !yield(name) {
-					return
-				}
-			}
-		}
-	}
-}

@@ -170,7 +170,7 @@ func (f floor) drawRuns(m *markup, groups []Group) {
 			if paths[cell.Tone] == nil {
 				paths[cell.Tone] = &markup{}
 			}
-			paths[cell.Tone].add("M%.1f %.1fh%.1f", t.x+float64(at%t.columns)*f.pitch, t.y+(float64(at/t.columns)+0.5)*f.pitch, float64(length)*f.pitch)
+			paths[cell.Tone].addStroke(t.x+float64(at%t.columns)*f.pitch, t.y+(float64(at/t.columns)+0.5)*f.pitch, float64(length)*f.pitch)
 			at += length
 		}
 	}

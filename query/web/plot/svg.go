@@ -5,6 +5,7 @@ package plot
 import (
 	"fmt"
 	"html/template"
+	"strconv"
 	"strings"
 
 	"github.com/inquest-hpc/inquest/query/web/view"
@@ -21,6 +22,17 @@ func (m *markup) add(format string, args ...any) {
 		}
 	}
 	fmt.Fprintf(m, format, args...)
+}
+
+// addStroke adds a level line to a path, to a tenth of a unit. A large map has tens of thousands, for
+// which add would be slow. No measure may be negative.
+func (m *markup) addStroke(x, y, length float64) {
+	text := make([]byte, 0, 32)
+	for i, measure := range [...]float64{x, y, length} {
+		tenths := int64(10*measure + 0.5)
+		text = append(strconv.AppendInt(append(text, "M h"[i]), tenths/10, 10), '.', byte('0'+tenths%10))
+	}
+	m.Write(text)
 }
 
 func (m *markup) html() template.HTML { return template.HTML(m.String()) }
