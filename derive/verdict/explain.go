@@ -13,6 +13,8 @@ import (
 type judged struct {
 	schemas.Findings
 	History
+	// FaultType is empty if the verdict has no evidence.
+	FaultType string `ch:"fault_type"`
 }
 
 // Explain gives a run's evidence, and what was heard from its nodes even if that decides nothing.
@@ -43,6 +45,8 @@ func (j Judge) Explain(ctx context.Context, run schemas.Run) (Finding, error) {
 		q.inFull = true
 		if len(stored) > 0 {
 			q.history = &stored[0].History
+			// A run is blamed on its owner without evidence only once all its nodes are cleared, so no event has more to show.
+			q.eventless = stored[0].Verdict == schemas.VerdictApplication && stored[0].FaultType == "" && !c.lackedFile()
 		}
 		fill, err = q.gather(ctx)
 		return err

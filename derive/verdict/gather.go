@@ -62,6 +62,8 @@ type query struct {
 	inFull bool
 	// history, if known, spares reading the other runs of half a day.
 	history *History
+	// eventless is set once it is known that no event bears on the runs, which spares most of the reading.
+	eventless bool
 }
 
 func (j Judge) queryFor(runs ...*schemas.Run) *query {

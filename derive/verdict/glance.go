@@ -16,6 +16,9 @@ type glance struct {
 }
 
 func takeGlance(ctx context.Context, q *query) (glance, error) {
+	if q.eventless {
+		return glance{}, nil
+	}
 	nearSince, nearUntil := q.span(nearWindow)
 	since, until := q.span(farWindow)
 	return store.One[glance](ctx, q.DB, `

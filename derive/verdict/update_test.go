@@ -216,13 +216,26 @@ func TestArrivalOrderChangesNothing(t *testing.T) {
 	}
 
 	stored := atOnce.query("SELECT concatWithSeparator('|', verdict, confidence, reason, incident_id) FROM verdicts ORDER BY toUInt32(job_id)")
+	explain := func() (findings []verdict.Finding) {
+		for _, r := range runs[:25] {
+			r.Cluster = atOnce.Cluster
+			f, err := verdict.Judge{DB: atOnce.DB, Site: atOnce.Site}.Explain(t.Context(), r)
+			testenv.Must(t, err)
+			findings = append(findings, f)
+		}
+		return findings
+	}
+	shown := explain()
+	if !slices.ContainsFunc(shown, func(f verdict.Finding) bool { return f.Verdict == schemas.VerdictApplication && len(f.Evidence) == 0 }) {
+		t.Error("no run is explained without reading its events")
+	}
 	// Without the stored findings, Explain works them out.
 	testenv.Must(t, atOnce.DB.Exec(t.Context(), "TRUNCATE TABLE stored_verdicts", nil))
-	judge := verdict.Judge{DB: atOnce.DB, Site: atOnce.Site}
-	for i, r := range runs[:25] {
-		r.Cluster = atOnce.Cluster
-		f, err := judge.Explain(t.Context(), r)
-		testenv.Must(t, err)
+	for i, f := range explain() {
+		if len(f.Evidence) != len(shown[i].Evidence) || fmt.Sprint(f.Coverage) != fmt.Sprint(shown[i].Coverage) {
+			t.Errorf("job %d has %d pieces of evidence and the coverage %v, but with its stored verdict %d and %v",
+				i, len(f.Evidence), f.Coverage, len(shown[i].Evidence), shown[i].Coverage)
+		}
 		if alone := fmt.Sprintf("%s|%s|%s|%s", f.Verdict, f.Confidence, f.Reason, f.IncidentID); alone != stored[i] {
 			t.Errorf("job %d is judged alone as\n%s\nand in the table as\n%s", i, alone, stored[i])
 		}

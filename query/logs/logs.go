@@ -62,7 +62,7 @@ func firstLines(ctx context.Context, db *store.DB, request api.LogsRequest, wher
 		var lines []api.LogLine
 		single := true
 		args["limit"] = limit + 1
-		err := store.Each(ctx, db, "SELECT "+columns+", toBool(deleted OR partial) AS replaced FROM stored_logs"+rest, args, func(row storedLine) error {
+		err := store.EachOfMany(ctx, db, "SELECT "+columns+", toBool(deleted OR partial) AS replaced FROM stored_logs"+rest, args, func(row storedLine) error {
 			last := len(lines) - 1
 			again := last >= 0 && lines[last].Line == row.Line && lines[last].Stream == row.Stream
 			single, lines = single && !again && !row.Replaced, append(native.WithRoom(lines, 1), row.LogLine)

@@ -231,3 +231,8 @@ func awaitWithin(b *testing.B, limit time.Duration, what string, done func() boo
 		}
 	}
 }
+
+// awaitFilters waits until a running server has indexed the text of the stored lines.
+func (s services) awaitFilters(b *testing.B) {
+	awaitWithin(b, time.Hour, "the filters", func() bool { return s.number(b, "SELECT count() AS n FROM bloom_hours FINAL WHERE due < now()") == 0 })
+}

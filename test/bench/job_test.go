@@ -35,12 +35,24 @@ const historyLines = `
 		concat('Started session-', toString(number % 100000), '.scope.'), 1, number
 	FROM numbers(hourly * 24 * @days)`
 
-// askedJobs end together, an hour before the history does, after a day.
-const askedJobs = `
+// asked are the jobs that are asked about. Each has its size for its id, but for the one that a fault killed.
+var asked = []struct {
+	name            string
+	id, first, size int
+}{{"64 nodes", 64, 0, 64}, {"64 nodes and a fault", 1, 64, 64}, {"65536 nodes", historyNodes, 0, historyNodes}}
+
+// killingFault comes as the jobs end.
+const killingFault = `
+	INSERT INTO stored_ras_events (cluster, ts, node, type, severity, blame, rule, device, count, message, line)
+	SELECT 'default', toDateTime(@start + @days * 86400 - 3605), 'cn10100', 'gpu.bus', 'fatal', 'node', 'xid-off-bus', '0000:9b:00', 1,
+		'NVRM: Xid (PCI:0000:9b:00): 79, GPU has fallen off the bus', 30000000`
+
+// askedJob ends an hour before the history does, after a day.
+const askedJob = `
 	INSERT INTO stored_jobs (cluster, scheduler, job_id, run_id, run, user, name, start, end, last_seen, state, exit_code, nodes, node_count, version)
-	WITH toDateTime(@start + @days * 86400 - 3600) AS ended, arrayJoin([64, @nodes]) AS size
-	SELECT 'default', 'slurm', toString(size), toString(size), 1, 'user1', 'asked', ended - INTERVAL 1 DAY, ended, ended, 'failed', 1,
-		arrayMap(i -> concat('cn', toString(10000 + i)), range(size)), size, 2`
+	WITH toDateTime(@start + @days * 86400 - 3600) AS ended
+	SELECT 'default', 'slurm', toString(@id), toString(@id), 1, 'user1', 'asked', ended - INTERVAL 1 DAY, ended, ended, 'failed', 1,
+		arrayMap(i -> concat('cn', toString(10000 + @first + i)), range(@size)), @size, 2`
 
 // bareCount is all that the bare question asks: how many lines and events lie in the job's window.
 const bareCount = `
@@ -70,18 +82,23 @@ func fillHistory(b *testing.B, s services, days int) {
 		must(b, derive.Once(b.Context(), s.db, &site.Site{Zone: time.UTC, Catalogue: catalogue}))
 	}
 	jobs, evidence := sim.HistorySQL()[0], sim.HistorySQL()[1:]
-	insert(evidence...)
+	insert(append(evidence, killingFault)...)
 	deriveSince(sim.DefaultStart)
 	// These come after a pass and have older versions, so only the last day's are judged.
-	insert(historyLines, jobs, askedJobs)
+	insert(historyLines, jobs)
+	for _, job := range asked {
+		args := historyArgs(days)
+		args["id"], args["first"], args["size"] = job.id, job.first, job.size
+		must(b, s.db.Exec(b.Context(), askedJob, args))
+	}
 	deriveSince(sim.DefaultStart.AddDate(0, 0, days))
 	s.awaitMerges(b)
 }
 
-func historyNames(count int) []string {
+func historyNames(first, count int) []string {
 	names := make([]string, count)
 	for i := range names {
-		names[i] = fmt.Sprint("cn", 10000+i)
+		names[i] = fmt.Sprint("cn", 10000+first+i)
 	}
 	return names
 }
@@ -127,25 +144,26 @@ func BenchmarkJob(b *testing.B) {
 			fillHistory(b, s, days)
 			running := startServer(b, inquest, "serve", "--data", dir)
 			defer running.stop(b)
+			s.awaitFilters(b)
 			for round := range *rounds {
-				for _, size := range []int{64, historyNodes} {
+				for _, job := range asked {
 					args := historyArgs(days)
-					args["names"] = historyNames(size)
-					ours := typical(func() { running.askJob(b, size) })
+					args["names"] = historyNames(job.first, job.size)
+					ours := typical(func() { running.askJob(b, job.id) })
 					bare := typical(func() {
 						found, err := store.One[*uint64](b.Context(), s.db, bareCount, args)
 						if must(b, err); *found == 0 {
 							b.Fatal("the window is empty")
 						}
 					})
-					name := fmt.Sprintf("%d days, %d nodes: ", days, size)
+					name := fmt.Sprintf("%d days, %s: ", days, job.name)
 					f.add(name+"job, ms", 1000*ours)
 					f.add(name+"bare SQL, ms", 1000*bare)
 					f.add(name+"job over bare SQL", ours/bare)
-					if round < len(tenth[size]) {
-						f.add(name+"job over a tenth of the history", ours/tenth[size][round])
+					if round < len(tenth[job.id]) {
+						f.add(name+"job over a tenth of the history", ours/tenth[job.id][round])
 					} else {
-						tenth[size] = append(tenth[size], ours)
+						tenth[job.id] = append(tenth[job.id], ours)
 					}
 				}
 			}

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/inquest-hpc/inquest/internal/bus"
 	"github.com/inquest-hpc/inquest/internal/sim"
 	"github.com/inquest-hpc/inquest/schemas"
@@ -27,7 +29,8 @@ type shipment struct {
 }
 
 // shipWithInquest runs inquest-collect, with its sensors on, until Kafka holds every line.
-func shipWithInquest(b *testing.B, collect string, load shipment) (cpu time.Duration, peak float64) {
+// Of its CPU, helpers is what the programs that it ran took, such as ipmitool.
+func shipWithInquest(b *testing.B, collect string, load shipment) (cpu, helpers time.Duration, peak float64) {
 	kafka := startPlainKafka(b)
 	defer kafka.Close()
 	c := start(b, exec.CommandContext(b.Context(), collect, "--kafka", kafka.Address(), "--state", b.TempDir(), "--tail", load.file))
@@ -40,11 +43,17 @@ func shipWithInquest(b *testing.B, collect string, load shipment) (cpu time.Dura
 		}
 		return still >= 15
 	})
+	process, err := procfs.NewProc(c.Process.Pid)
+	must(b, err)
+	stat, err := process.Stat()
+	must(b, err)
+	const tick = 10 * time.Millisecond
+	helpers = time.Duration(stat.CUTime+stat.CSTime) * tick
 	cpu, peak = c.stop(b)
 	if shipped := countLines(b, kafka.Address(), before); shipped != load.lines {
 		b.Fatalf("%d of %d lines were shipped: %s", shipped, load.lines, &c.output)
 	}
-	return cpu, peak
+	return cpu, helpers, peak
 }
 
 func countLines(b *testing.B, address string, messages int64) (lines int64) {
@@ -105,11 +114,12 @@ func compareShippers(b *testing.B, load func() shipment) {
 	collect, f := program(b, "inquest-collect"), newFigures(b)
 	for range *rounds {
 		ourLoad := load()
-		ours, ourPeak := shipWithInquest(b, collect, ourLoad)
+		ours, helpers, ourPeak := shipWithInquest(b, collect, ourLoad)
 		theirs, theirPeak := shipWithRsyslog(b, load())
 		f.add("inquest-collect, CPU ns a line", float64(ours)/float64(ourLoad.lines))
 		f.add("rsyslog, CPU ns a line", float64(theirs)/float64(ourLoad.lines))
 		f.add("times cheaper than rsyslog", float64(theirs)/float64(ours))
+		f.add("times cheaper, without the programs that it runs", float64(theirs)/float64(ours-helpers))
 		f.add("inquest-collect, peak MB", ourPeak)
 		f.add("rsyslog, peak MB", theirPeak)
 		f.add("node_exporter, peak MB", nodeExporterPeak(b))

@@ -56,7 +56,7 @@ func BenchmarkBesideVictoriaLogs(b *testing.B) {
 		began := time.Now()
 		running := startServer(b, inquest, "serve", "--data", s.dir)
 		defer running.stop(b)
-		awaitWithin(b, time.Hour, "the filters", func() bool { return s.number(b, "SELECT count() AS n FROM bloom_hours FINAL WHERE due < now()") == 0 })
+		s.awaitFilters(b)
 		f.add("from starting serve to the last filter, s", time.Since(began).Seconds())
 		s.awaitMerges(b)
 		ours := s.number(b, `SELECT sum(bytes_on_disk) AS n FROM system.parts WHERE active AND (table = 'stored_logs' OR table LIKE 'bloom%')`)

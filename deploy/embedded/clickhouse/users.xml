@@ -3,6 +3,10 @@
     <profiles>
         <default>
             <fsync_metadata>{{if .Disposable}}0{{else}}1{{end}}</fsync_metadata>
+            <!-- Compiling takes 30 ms, which a server that lasts for one command would never get back. -->
+            <min_count_to_compile_expression>30</min_count_to_compile_expression>
+            <min_count_to_compile_aggregate_expression>30</min_count_to_compile_aggregate_expression>
+            <min_count_to_compile_sort_description>30</min_count_to_compile_sort_description>
         </default>
         <start>
             <!-- The engine's own session is the one, so nobody can log in as this user. -->
