@@ -96,7 +96,9 @@ func buildHours(ctx context.Context, p *pass.Pass, hours []summary, expires time
 
 // readLines includes replays and hidden copies, since those can be shown again. Visit must not keep its bytes.
 func readLines(ctx context.Context, p *pass.Pass, hours []int64, visit func(hour int64, node, message []byte) error) error {
-	body, err := p.DB.Stream(ctx, "RowBinary", "SELECT toUInt32(toStartOfHour(ts)), node, message FROM stored_logs WHERE "+inHours,
+	// Read part by part, each block would span many more nodes than it has lines of, and a search would read them all.
+	const inKeyOrder = " ORDER BY cluster, toStartOfHour(ts), node"
+	body, err := p.DB.Stream(ctx, "RowBinary", "SELECT toUInt32(toStartOfHour(ts)), node, message FROM stored_logs WHERE "+inHours+inKeyOrder,
 		store.Args{"cluster": p.Cluster, "hours": hours})
 	if err != nil {
 		return err

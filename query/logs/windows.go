@@ -19,7 +19,7 @@ import (
 // everyLine is what a search wants that cannot end early.
 const everyLine = math.MaxInt32
 
-// area is the lines of some nodes, or of all, between two times. The zero time is no bound.
+// area is the lines of some nodes in one hour, or of all between two times. The zero time is no bound.
 type area struct {
 	since, until time.Time
 	nodes        *bloom.NodeRange
@@ -72,6 +72,11 @@ func (a area) condition(args store.Args) string {
 		return "@" + name
 	}
 	stamp := func(t time.Time) string { return bind(t.UTC().Format("2006-01-02 15:04:05.000000")) }
+	if a.nodes != nil {
+		// One comparison with the sort key's own column is planned sooner than two with ts.
+		hour := bind(a.since.UTC().Format(time.DateTime))
+		return "toStartOfHour(ts) = " + hour + " AND node BETWEEN " + bind(a.nodes.First) + " AND " + bind(a.nodes.Last)
+	}
 	var all []string
 	if !a.since.IsZero() {
 		all = append(all, "ts >= "+stamp(a.since))
@@ -79,9 +84,6 @@ func (a area) condition(args store.Args) string {
 	if !a.until.IsZero() {
 		// The sort key has only the hour, so "before the next hour" would have that one read too.
 		all = append(all, "ts <= "+stamp(a.until.Add(-time.Microsecond)))
-	}
-	if a.nodes != nil {
-		all = append(all, "node BETWEEN "+bind(a.nodes.First)+" AND "+bind(a.nodes.Last))
 	}
 	return cmp.Or(strings.Join(all, " AND "), "true")
 }
