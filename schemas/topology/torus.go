@@ -57,4 +57,3 @@ func (t *Topology) Point(node string) (p Point, known bool) {
 	}
 	return p, true
 }
-
