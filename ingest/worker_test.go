@@ -194,18 +194,33 @@ func TestASlowStoreGetsFewerBatches(t *testing.T) {
 	}
 }
 
+// refusingFirstChunk goes by what it holds, since the workers of jobs and of lines make their batches at the same time.
+type refusingFirstChunk struct {
+	refusingBatch
+	holdsFirst bool
+}
+
+func (b *refusingFirstChunk) Add(rows *schemas.Rows) {
+	b.holdsFirst = rows.Header.Offset == 0
+	b.Batch.Add(rows)
+}
+
+func (b *refusingFirstChunk) Flush(ctx context.Context) error {
+	if b.holdsFirst {
+		return b.refusingBatch.Flush(ctx)
+	}
+	return b.Batch.Flush(ctx)
+}
+
 func TestLaterBatchIsNotCommittedOverAnEarlierOne(t *testing.T) {
 	p := newPipeline(t)
-	var refuse, never atomic.Bool
-	var refusals, made atomic.Int32
+	var refuse atomic.Bool
+	var refusals atomic.Int32
 	refuse.Store(true)
 	sink := ClickHouse(p.db)
 	sink.BatchBytes, sink.Writers = 1, 2
 	sink.NewBatch = func() Batch {
-		if made.Add(1) == 1 {
-			return refusingBatch{p.db.NewBatch(), &refuse, &refusals}
-		}
-		return refusingBatch{p.db.NewBatch(), &never, &refusals}
+		return &refusingFirstChunk{refusingBatch: refusingBatch{p.db.NewBatch(), &refuse, &refusals}}
 	}
 	p.send(1, chunkOf("syslog", 0), chunkOf("syslog", 1))
 	p.startWorker(sink)
