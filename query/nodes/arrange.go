@@ -34,19 +34,17 @@ func arrange(nodes []api.MapNode, layout *topology.Topology, by string, additive
 func racks(nodes []api.MapNode, layout *topology.Topology) (groups []api.MapGroup, rest []api.MapNode) {
 	members := map[string][]api.MapNode{}
 	// A rack's nodes mostly follow each other, and then need no copying.
-	for rack := ""; len(nodes) > 0; {
-		end, next := 0, rack
-		for ; end < len(nodes); end++ {
-			if next = layout.Rack(nodes[end].Name); next != rack {
-				break
-			}
+	for len(nodes) > 0 {
+		rack, end := layout.Rack(nodes[0].Name), 1
+		for end < len(nodes) && layout.Rack(nodes[end].Name) == rack {
+			end++
 		}
 		if members[rack] == nil {
 			members[rack] = slices.Clip(nodes[:end])
 		} else {
 			members[rack] = append(members[rack], nodes[:end]...)
 		}
-		nodes, rack = nodes[end:], next
+		nodes = nodes[end:]
 	}
 	groups = []api.MapGroup{}
 	for _, rack := range slices.SortedFunc(maps.Keys(members), hostlist.Compare) {

@@ -78,13 +78,13 @@ func (s *survey) names() []string {
 }
 
 func (s *survey) standingWithNamed(nodes []string) []string {
+	if len(nodes) == 0 {
+		return nil
+	}
 	home := func(node string) string { return cmp.Or(s.topology.Rack(node), s.topology.Switch(node)) }
 	placed := func(node string) bool {
 		_, known := s.topology.Point(node)
 		return known
-	}
-	if len(nodes) == 0 {
-		return nil
 	}
 	homes, inTorus := map[string]bool{}, slices.ContainsFunc(s.inOrder, placed)
 	for _, node := range s.inOrder {

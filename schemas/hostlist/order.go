@@ -32,18 +32,15 @@ type numbered struct {
 }
 
 func splitNumber(name string) (prefix string, number uint64) {
-	start := len(name)
-	for start > 0 && isDigit(name[start-1]) {
-		start--
-	}
-	if start == len(name) {
+	prefix = strings.TrimRight(name, "0123456789")
+	if prefix == name {
 		return name, 0
 	}
-	number, err := strconv.ParseUint(name[start:], 10, 63)
+	number, err := strconv.ParseUint(name[len(prefix):], 10, 63)
 	if err != nil {
 		return name, 0
 	}
-	return name[:start], number
+	return prefix, number
 }
 
 func compareNumbered(a, b numbered) int {
@@ -94,11 +91,9 @@ func Compare(a, b string) int {
 	return cmp.Compare(len(a), len(b))
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
 func leadingDigits(text string) int {
 	count := 0
-	for count < len(text) && isDigit(text[count]) {
+	for count < len(text) && '0' <= text[count] && text[count] <= '9' {
 		count++
 	}
 	return count

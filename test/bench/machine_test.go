@@ -59,13 +59,15 @@ func (a *awaitedVerdicts) collect(b *testing.B, db *store.DB) (delays []float64,
 	return delays, len(a.written)
 }
 
-func processCPUSeconds(b *testing.B, pid int) float64 {
+func processStat(b *testing.B, pid int) procfs.ProcStat {
 	process, err := procfs.NewProc(pid)
 	must(b, err)
 	stat, err := process.Stat()
 	must(b, err)
-	return stat.CPUTime()
+	return stat
 }
+
+func processCPUSeconds(b *testing.B, pid int) float64 { return processStat(b, pid).CPUTime() }
 
 // machineRun is `inquest up` under a machineLoad.
 type machineRun struct {

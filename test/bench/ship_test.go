@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/procfs"
-
 	"github.com/inquest-hpc/inquest/internal/bus"
 	"github.com/inquest-hpc/inquest/internal/sim"
 	"github.com/inquest-hpc/inquest/schemas"
@@ -43,11 +41,8 @@ func shipWithInquest(b *testing.B, collect string, load shipment) (cpu, helpers 
 		}
 		return still >= 15
 	})
-	process, err := procfs.NewProc(c.Process.Pid)
-	must(b, err)
-	stat, err := process.Stat()
-	must(b, err)
 	const tick = 10 * time.Millisecond
+	stat := processStat(b, c.Process.Pid)
 	helpers = time.Duration(stat.CUTime+stat.CSTime) * tick
 	cpu, peak = c.stop(b)
 	if shipped := countLines(b, kafka.Address(), before); shipped != load.lines {
